@@ -18,7 +18,7 @@ DAY_SECONDS = 86_400
 
 
 class Seeds:
-    """Generators by number. Under seed 0, generator k is the handbook's ``RandomState(k)`` or ``Random(k)``."""
+    """Generators by number. Under seed 0, number k is the handbook's ``RandomState(k)`` or ``Random(k)``."""
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
@@ -89,7 +89,7 @@ class Purchases:
 def stream_lengths(rate: Floats, n_days: int) -> Ints:
     """More uniform numbers than a card is likely to read: a day takes 1 and a purchase about 3.55."""
     expected = n_days * (1 + 3.55 * rate)
-    return (expected + 14 * np.sqrt(expected) + 50).astype(np.int64)
+    return np.asarray(expected + 14 * np.sqrt(expected) + 50, dtype=np.int64)
 
 
 def purchases(seeds: Seeds, cards: Ints, mean: Floats, rate: Floats, n_days: int, room: int = 1) -> Purchases:

@@ -56,7 +56,8 @@ def simulate(
     time = first + seconds.astype("timedelta64[s]")
     # The published order of rows within a second is that of this unstable sort on this dtype.
     order = np.argsort(time)
-    card, terminal, seconds, amount, time = (v[order] for v in (card, terminal, seconds, amount, time))
+    card, terminal, amount = card[order], terminal[order], amount[order]
+    seconds, time = seconds[order], time[order]
     days = seconds // DAY_SECONDS
     day_starts = np.searchsorted(days, np.arange(n_days + 28))
     scenario = (amount > 220).astype(np.int64)
@@ -113,8 +114,8 @@ def _genuine(
         amounts.append(drawn.amounts[served])
     if not counts.any():
         raise InputError(
-            f"n_cards={n_cards}, n_terminals={n_terminals} and n_days={n_days} give no purchase, since a card "
-            "uses only the terminals near it. Ask for more cards or terminals."
+            f"n_cards={n_cards}, n_terminals={n_terminals} and n_days={n_days} give no purchase, since "
+            "a card uses only the terminals near it. Ask for more cards or terminals."
         )
     card_ids = np.repeat(np.arange(n_cards, dtype=np.int32), counts)
     return (

@@ -10,9 +10,9 @@ from joblib import cpu_count
 
 from fraudsel import clock
 from fraudsel.errors import InputError
-from fraudsel.features.catalogue import Feature, computed, feature_names, lookback_days
-from fraudsel.features.history import DAY, History, Ints, Values
-from fraudsel.roles import AMOUNT, CARD, LABEL, LABEL_TIME, TERMINAL, TIME, require
+from fraudsel.features.catalogue import computed, feature_names, lookback_days
+from fraudsel.features.history import DAY, Feature, History, Ints, Values, sort_by, unpack
+from fraudsel.roles import AMOUNT, CARD, LABEL, TERMINAL, require
 
 MAX_DELAY_DAYS = 3650
 # Small enough for a block's temporaries to stay in the processor's cache.
@@ -44,13 +44,15 @@ def add_features(tx: pd.DataFrame, build: str = "extended", delay_days: int = 7)
 
 
 def build_features(tx: pd.DataFrame, build: str | None, delay_days: int, first_row: int = 0) -> pd.DataFrame:
-    """The features alone, for the rows of a normalised frame from ``first_row`` on. Earlier rows are history."""
+    """The features alone, of a normalised frame's rows from ``first_row`` on. Earlier ones are history."""
     whole = isinstance(delay_days, int | np.integer) and not isinstance(delay_days, bool)
     if not whole or not 0 <= delay_days <= MAX_DELAY_DAYS:
         raise InputError(f"delay_days is {delay_days!r}. Give a whole number from 0 to {MAX_DELAY_DAYS}.")
     features = computed(build, tx.columns)
     n_rows = max(len(tx) - first_row, 0)
-    out = {f.name: np.empty(n_rows, np.float32 if build == "extended" else f.dtype) for f in features}
+    out: dict[str, Values] = {
+        f.name: np.empty(n_rows, np.float32 if build == "extended" else f.dtype) for f in features
+    }
     if features and n_rows:
         reach = lookback_days(build, int(delay_days)) * DAY
         _fill(out, features, tx, int(delay_days), first_row, reach)
@@ -123,13 +125,11 @@ def _ungrouped(first: int, end: int) -> Iterator[tuple[Ints, Ints]]:
 
 def _grouped(codes: Ints, max_groups: int) -> Iterator[tuple[Ints, Ints]]:
     """Blocks of whole groups: the positions of their rows, group after group, and each row's group."""
-    # Sorting values is several times faster than a stable argsort.
-    packed = codes << 32 | np.arange(len(codes))
-    packed.sort()
+    packed = sort_by(codes)
     start = 0
     while start < len(packed):
         last = packed[min(start + _BLOCK_ROWS, len(packed)) - 1] >> 32
         last = min(last, (packed[start] >> 32) + max_groups - 1)
         end = int(np.searchsorted(packed, (last + 1) << 32))
-        yield packed[start:end] & 0xFFFFFFFF, packed[start:end] >> 32
+        yield unpack(packed[start:end])
         start = end

@@ -1,27 +1,14 @@
 """Every built feature: its name, what it means, what it needs and how it is computed."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Collection
 
 import numpy as np
 
 from fraudsel.errors import InputError, nearest
-from fraudsel.features.history import DAY, HOUR, MONTH, SECOND, History, Values
+from fraudsel.features.extended import MORE
+from fraudsel.features.history import DAY, HOUR, Feature
 from fraudsel.features.labels import Labels
 from fraudsel.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
-
-WEEK = 7 * DAY
-
-
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    phrase: str
-    compute: Callable[[History], Values]
-    # The column whose history it reads, if any, and the other columns that it needs.
-    by: str | None = None
-    needs: tuple[str, ...] = ()
-    dtype: type = np.float64
 
 
 def _card_window(days: int) -> list[Feature]:
@@ -40,7 +27,7 @@ def _terminal_window(days: int) -> list[Feature]:
         Feature(f"{TERMINAL}_NB_TX_{days}DAY_WINDOW", f"terminal's purchases in its last {last}",
                 lambda h: h.since(max(h.delay, 1)) - h.since(h.delay + days * DAY), TERMINAL),
         Feature(f"{TERMINAL}_RISK_{days}DAY_WINDOW", f"terminal's fraud rate in its last {last}",
-                lambda h: Labels.of(h).risk(days * DAY), TERMINAL, (LABEL,)),
+                lambda h: h.part(Labels).risk(days * DAY), TERMINAL, (LABEL,)),
     ]  # fmt: skip
 
 
@@ -54,17 +41,7 @@ _HANDBOOK = [
     *(feature for days in (1, 7, 30) for feature in _terminal_window(days)),
 ]
 
-_MORE = [
-    Feature("TX_HOUR", "time of day", lambda h: h.time % DAY / HOUR),
-    Feature("CARD_SECONDS_SINCE_LAST", "time since the card's last purchase", lambda h: h.gap / SECOND, CARD),
-    Feature(
-        "CARD_AMOUNT_RATIO", "x", lambda h: h.amount / (1 + np.abs(h.mean_amount(MONTH))), CARD, (AMOUNT,)
-    ),
-    Feature("TERMINAL_FRAUD_RUN", "x", lambda h: Labels.of(h).run_length(), TERMINAL, (LABEL,)),
-    Feature("TERMINAL_FRAUD_RUN_DAYS", "x", lambda h: Labels.of(h).run_age() / DAY, TERMINAL, (LABEL,)),
-]
-
-BUILDS = {"handbook": _HANDBOOK, "extended": _HANDBOOK + _MORE}
+BUILDS = {"handbook": _HANDBOOK, "extended": _HANDBOOK + MORE}
 HANDBOOK_FEATURES = [AMOUNT, *(feature.name for feature in _HANDBOOK)]
 _BY_NAME = {feature.name: feature for feature in BUILDS["extended"]}
 

@@ -2,10 +2,12 @@
 
 Every row gets a key: its time in microseconds, plus an offset that puts each card far after the one before.
 One binary search then finds the edge of a window for all rows, and no window reaches another card.
-Sums are differences of integer running totals, which are exact: no value depends on the rows outside its window.
+Sums are differences of exact integer totals, so no value depends on the rows outside its window.
 """
 
+import weakref
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ T = TypeVar("T")
 SECOND = 1_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+WEEK = 7 * DAY
 MONTH = 30 * DAY
 
 # Larger amounts count as this much in sums and ratios, so that no integer total can overflow.
@@ -32,6 +35,18 @@ def running_total(values: Values) -> Ints:
     total = np.zeros(len(values) + 1, dtype=np.int64)
     np.cumsum(values, dtype=np.int64, out=total[1:])
     return total
+
+
+def sort_by(codes: Ints) -> Ints:
+    """Each code and its position in one number, sorted: several times faster than a stable argsort."""
+    packed = codes << 32 | np.arange(len(codes))
+    packed.sort()
+    return packed
+
+
+def unpack(packed: Ints) -> tuple[Ints, Ints]:
+    """The positions and the codes of ``sort_by``."""
+    return packed & 0xFFFFFFFF, packed >> 32
 
 
 def range_max(values: Values, first: Ints, end: Ints) -> Values:
@@ -67,16 +82,20 @@ class History:
     def column(self, name: str, among: Ints | None = None) -> Values:
         return self._columns[name][self._rows if among is None else self._rows[among]]
 
-    def once(self, name: Hashable, compute: Callable[[], T]) -> T:
-        """A step that several features share."""
+    def _once(self, name: Hashable, compute: Callable[[], T]) -> T:
         if name not in self._memo:
             self._memo[name] = compute()
         result: T = self._memo[name]
         return result
 
+    def part(self, kind: Callable[["History"], T]) -> T:
+        """The one ``Habits`` or ``Labels`` of these rows, whose steps several features share."""
+        # A weak reference back, or every block's arrays would wait for the cycle collector.
+        return self._once(kind, lambda: kind(weakref.proxy(self)))
+
     def since(self, span: int) -> Ints:
         """The position of the first row that is less than ``span`` older than each row."""
-        return self.once(span, lambda: np.searchsorted(self.key, self.key - span, "right"))
+        return self._once(span, lambda: np.searchsorted(self.key, self.key - span, "right"))
 
     def count(self, span: int) -> Ints:
         """The rows in the window, this one included."""
@@ -99,6 +118,16 @@ class History:
         """The time since the row before, at most a month."""
         return self.age(np.append(self.key[0] - MONTH, self.key[:-1]), MONTH)
 
+    def since_same(self, column: str) -> Ints:
+        """The time since the last row with the same code in another column, at most a month."""
+        return self._once(column, lambda: self._since_same(self.column(column)))
+
+    def _since_same(self, codes: Ints) -> Ints:
+        order, codes = unpack(sort_by(codes))
+        age = np.full(len(codes), MONTH)
+        age[order[1:]] = np.where(np.diff(codes) == 0, np.minimum(np.diff(self.key[order]), MONTH), MONTH)
+        return age
+
     @cached_property
     def amount(self) -> Floats:
         return np.clip(self.column("amount"), -MAX_AMOUNT, MAX_AMOUNT)
@@ -112,4 +141,16 @@ class History:
     def mean_amount(self, span: int) -> Floats:
         """Over the window, this row included."""
         whole, fraction = (total[1:] - total[self.since(span)] for total in self._amount_totals)
-        return (whole + fraction / _FRACTION) / self.count(span)
+        mean: Floats = (whole + fraction / _FRACTION) / self.count(span)
+        return mean
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    phrase: str
+    compute: Callable[[History], Values]
+    # The column whose history it reads, if any, and the other columns that it needs.
+    by: str | None = None
+    needs: tuple[str, ...] = ()
+    dtype: type = np.float64

@@ -29,10 +29,6 @@ class Labels:
         reported = history.column("known", self.frauds) + history.offset[self.frauds]
         self.reported = np.minimum(reported, self.forgotten)
 
-    @staticmethod
-    def of(history: History) -> "Labels":
-        return history.once("labels", lambda: Labels(history))
-
     def _passed(self, moments: Ints) -> Ints:
         """How many of these moments are at or before each row."""
         key = self.history.key
@@ -48,7 +44,8 @@ class Labels:
         labelled = running_total(self.labelled)
         rows = labelled[history.since(self.wait)] - labelled[history.since(history.delay + span)]
         frauds = self._active(np.maximum(self.reported, self.settles), self.happened + history.delay + span)
-        return frauds / np.maximum(rows, 1)
+        share: Floats = frauds / np.maximum(rows, 1)
+        return share
 
     def reports(self, span: int) -> Ints:
         """The frauds reported within the span, however early or late, unless older than the look-back."""
@@ -77,7 +74,7 @@ class Labels:
         """The latest settled row that looks genuine, as a position counted from 1, or 0."""
         history = self.history
         genuine = np.maximum.accumulate(np.append(0, np.where(self.genuine, history.index + 1, 0)))
-        last = genuine[history.since(self.wait)]
+        last: Ints = genuine[history.since(self.wait)]
         if (self.reported <= self.settles).all():
             return last
         unreported = _last_above(self.reported, self._passed(self.settles), history.key)
