@@ -1,0 +1,18 @@
+"""Transactions: reading them from files or memory, and simulating them."""
+
+from fraudsel.data.door import as_transactions, inspect, normalise, read_transactions, require_roles
+from fraudsel.data.options import Reading, ReadOptions, reading
+from fraudsel.data.simulate import simulate, write_days
+
+__all__ = [
+    "ReadOptions",
+    "Reading",
+    "as_transactions",
+    "inspect",
+    "normalise",
+    "read_transactions",
+    "reading",
+    "require_roles",
+    "simulate",
+    "write_days",
+]
