@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from fraudsel.sampling.counts import CountSampler
+
 
 def resample(sampler: Any, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any], bool]:
     """The sampler's rows and labels, and whether it passed them through with its ratio already met.
@@ -26,6 +28,8 @@ def resample(sampler: Any, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any], 
     [8 2] True
     """
     counts = np.unique(y, return_counts=True)[1]
+    if isinstance(sampler, CountSampler) and len(counts) > 1 and sampler.changes_nothing(y):
+        return X, y, True
     # Given smote=, the combined samplers take that one's ratio.
     overridden = isinstance(sampler, SMOTEENN | SMOTETomek) and sampler.smote is not None
     deciding = sampler.smote if overridden else sampler
