@@ -21,6 +21,7 @@ Day = str | dt.date | np.datetime64
 DAY = np.timedelta64(1, "D")
 # The lag of labels is measured on this many days before as_of, so older history changes nothing.
 LAG_HISTORY_DAYS = 365
+COLUMNS = (TIME, LABEL, LABEL_TIME)
 
 
 def midnight(day: Day, name: str = "as_of") -> np.datetime64:
