@@ -1,0 +1,181 @@
+"""What to search: grids, and the candidates that they spell out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from imblearn.pipeline import Pipeline
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from fraudsel.errors import InputError, nearest
+from fraudsel.folds import check_days
+from fraudsel.search.recipe import as_key, from_recipe, library_of, own_code, spell, to_recipe
+
+MAX_CANDIDATES = 10_000
+Steps = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A classifier (step ``"clf"``), the ``steps`` before it, and the parameter values to try.
+
+    ``train_days`` searches the length of the training window too. Code of your own is cached only
+    under a ``version``, which you change whenever the code changes.
+
+    >>> from imblearn.over_sampling import SMOTE
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> grid = Grid(
+    ...     DecisionTreeClassifier(max_depth=5),
+    ...     {"sampler__sampling_strategy": [0.1, 1.0]},
+    ...     steps=[("sampler", SMOTE())],
+    ... )
+    >>> [candidate.name for candidate in expand([grid], seed=0)][0]
+    'SMOTE(sampling_strategy=0.1) + DecisionTreeClassifier(max_depth=5)'
+    """
+
+    estimator: Any
+    params: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
+    _: KW_ONLY
+    steps: Sequence[Any] = ()
+    name: str | None = None
+    train_days: int | Sequence[int | None] | None = None
+    version: str | int | None = None
+
+    def pipeline(self) -> Any:
+        """The grid's steps and classifier as a plain imblearn pipeline."""
+        steps = [
+            step if isinstance(step, tuple | list) else (f"step{i}", step)
+            for i, step in enumerate(self.steps)
+        ]
+        last = getattr(self.estimator, "steps", [("clf", self.estimator)])
+        for name, step in [*steps, *last]:
+            if isinstance(step, type) or not (step in (None, "passthrough") or hasattr(step, "get_params")):
+                raise InputError(f"The step {name!r} is {step!r}. Give an estimator object, such as SMOTE().")
+        named = [(name, step) for name, step in [*steps, *last]]
+        if len(dict(named)) < len(named):
+            raise InputError(f"The steps are named {[name for name, _ in named]}. Give each its own name.")
+        return Pipeline(named)
+
+    @property
+    def windows(self) -> list[int | None]:
+        days = list(self.train_days) if isinstance(self.train_days, Iterable) else [self.train_days]
+        for value in days:
+            if value is not None:
+                check_days("train_days", value)
+        return [None if value is None else int(value) for value in days] or [None]
+
+    @property
+    def settings(self) -> Any:
+        try:
+            return ParameterGrid(self.params or {})
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The grid's params must map each name to a list of values. {error}") from error
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One recipe. ``name`` is made of the recipe alone; ``summary`` is what sets it apart in its grid."""
+
+    name: str
+    grid: str
+    params: dict[str, Any]
+    steps: Steps
+    train_days: int | None = None
+    varied: tuple[str, ...] = ()
+    version: str | int | None = None
+
+    @cached_property
+    def recipe(self) -> dict[str, Any]:
+        steps = [[name, to_recipe(step)] for name, step in self.steps]
+        return {"steps": steps, "train_days": self.train_days, "version": self.version}
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for candidates that learn the same thing from the same rows."""
+        return as_key([[step for _, step in self.recipe["steps"]], self.version])
+
+    @cached_property
+    def cacheable(self) -> bool:
+        return self.version is not None or not own_code(self.recipe["steps"])
+
+
+def _ready(step: Any, seed: int) -> Any:
+    """Seed what has no seed, and keep to one thread: the pool supplies the parallelism."""
+    params, changes = step.get_params(), {}
+    for name, value in params.items():
+        owner, _, last = name.rpartition("__")
+        if last == "random_state" and value is None:
+            changes[name] = seed
+        elif last == "n_jobs" and (
+            value is not None or library_of(params.get(owner, step)) in ("lightgbm", "xgboost")
+        ):
+            changes[name] = 1
+    return step.set_params(**changes) if changes else step
+
+
+def _set(base: Any, params: dict[str, Any]) -> Steps:
+    last = base.steps[-1][0]
+    full = {key if key.split("__")[0] in base.named_steps or "__" in key else f"{last}__{key}": value
+            for key, value in params.items()}  # fmt: skip
+    try:
+        pipeline = clone(base).set_params(**clone(full, safe=False))
+    except (ValueError, AttributeError) as error:
+        known = base.get_params()
+        wrong = next((key for key in full if key not in known), None)
+        raise InputError(
+            f"The grid has no parameter {wrong!r}. {nearest(wrong, known)}" if wrong else str(error)
+        ) from error
+    steps = [(name, step) for name, step in pipeline.steps if step not in (None, "passthrough")]
+    if not steps or not any(
+        hasattr(steps[-1][1], method) for method in ("predict_proba", "decision_function")
+    ):
+        raise InputError(
+            f"{pipeline.steps[-1][1]!r} gives no score. Use a classifier with predict_proba or decision_function."
+        )
+    return steps
+
+
+def _candidates(grid: Grid, seed: int) -> Iterator[Candidate]:
+    base, settings, windows = grid.pipeline(), list(grid.settings), grid.windows
+    family = grid.name or " + ".join(
+        type(step).__name__ for _, step in base.steps if hasattr(step, "get_params")
+    )
+    rows = [
+        {**params, **({} if days is None else {"train_days": days})}
+        for days in windows
+        for params in settings
+    ]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    varied = tuple(key for key in keys if len({as_key(to_recipe(row.get(key))) for row in rows}) > 1)
+    for row in rows:
+        days = row.get("train_days")
+        steps = _set(base, {key: value for key, value in row.items() if key != "train_days"})
+        name = " + ".join(spell(to_recipe(step)) for _, step in steps) + (f" on {days} days" if days else "")
+        ready = [(step_name, _ready(step, seed)) for step_name, step in steps]
+        yield Candidate(name, family, row, ready, days, varied, grid.version)
+
+
+def expand(grids: Sequence[Grid], seed: int) -> list[Candidate]:
+    """Every candidate, in the grids' order. A recipe that two grids share has one name, and is fitted once."""
+    if (count := sum(grid.settings.__len__() * len(grid.windows) for grid in grids)) > MAX_CANDIDATES:
+        raise InputError(
+            f"The grids hold {count:,} candidates, and the limit is {MAX_CANDIDATES:,}. List fewer values."
+        )
+    found, keys_by_name = [], dict[str, list[str]]()
+    for candidate in (one for grid in grids for one in _candidates(grid, seed)):
+        keys = keys_by_name.setdefault(candidate.name, [])
+        if candidate.key not in keys:
+            keys.append(candidate.key)
+        rank = keys.index(candidate.key)
+        found.append(replace(candidate, name=f"{candidate.name} #{rank + 1}") if rank else candidate)
+    return found
+
+
+def rebuild(
+    name: str, grid: str, params: dict[str, Any], recipe: dict[str, Any], trusted: Iterable[Any]
+) -> Candidate:
+    """A stored candidate, ready to be fitted again."""
+    steps = [(step_name, _ready(step, 0)) for step_name, step in from_recipe(recipe["steps"], trusted)]
+    return Candidate(name, grid, params, steps, recipe["train_days"], version=recipe["version"])
