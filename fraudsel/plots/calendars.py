@@ -1,6 +1,5 @@
 """The numbers behind the plots that run over time."""
 
-from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -20,18 +19,14 @@ from fraudsel.plots.chart import (
     Axis,
     Chart,
     Series,
+    check_count,
     days,
     named_axis,
+    need_columns,
 )
 from fraudsel.results import Results
 
 MOST_FOLDS = 24
-
-
-def need_columns(frame: Any, columns: Sequence[str], source: str) -> None:
-    if not isinstance(frame, pd.DataFrame) or frame.empty or not set(columns) <= set(frame):
-        wanted = f" and the columns {', '.join(columns)}" * bool(columns)
-        raise InputError(f"This needs a table with at least one row{wanted}, as {source} gives.")
 
 
 def has_dated_folds(results: Results) -> bool:
@@ -93,13 +88,12 @@ def cards_a_day(results: Results) -> int:
 
 
 def daily_precision_chart(results: Results, k: int, stage: str | None = None) -> Chart:
-    if not isinstance(k, int | np.integer) or k < 1:
-        raise InputError(f"k is {k!r}. It must be a whole number of cards, 1 or more.")
+    check_count("k", k)
     # Folds that ignore the dates each hold a part of the same day.
     daily = results.daily_card_precision(k, stage).groupby("day").mean()
-    x, style = days(daily.index), "marked" if len(daily) <= 60 else "line"
+    x = days(daily.index)
     series = [
-        Series("model", x, daily["model"].to_numpy(), BLUE, style),  # type: ignore[arg-type]
+        Series("model", x, daily["model"].to_numpy(), BLUE, "marked" if len(daily) <= 60 else "line"),
         Series("perfect model", x, daily["perfect"].to_numpy(), GREEN, "dashed"),
     ]
     y = Axis(

@@ -75,7 +75,7 @@ def _set_axis(ax: Axes, which: str, axis: Axis, series: Sequence[Any]) -> None:
         target.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
         target.set_minor_formatter(ticker.NullFormatter())
     elif axis.kind == "share":
-        target.set_major_formatter(ticker.PercentFormatter(1))
+        target.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{100 * value:g}%"))
     elif axis.kind == "date":
         target.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=9))
         target.set_major_formatter(dates.ConciseDateFormatter(locator))
@@ -135,6 +135,8 @@ def show_bars(
 ) -> Drawn:
     """A bar for each name, from the top down."""
     ax, drawn = panel(ax, 7.5, 1.4 + (0.36 if max(map(len, names)) > 44 else 0.28) * len(names))
-    ax.barh(range(len(names)), values, color=color, height=0.7)
+    bars = ax.barh(range(len(names)), values, color=color, height=0.7)
+    ax.bar_label(bars, fmt="{:.1%}" if unit.kind == "share" else "{:.3f}", padding=3, fontsize="small")
+    ax.margins(x=0.12)
     draw(Chart(title, unit, named_axis(names, downwards=True), []), ax)
     return drawn

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
+from fraudsel.errors import InputError
 from fraudsel.folds import TEST, VALIDATION
 from fraudsel.metrics import Floats, Ints
 
@@ -47,6 +49,17 @@ class Chart:
     x: Axis
     y: Axis
     series: Sequence[Series]
+
+
+def need_columns(frame: Any, columns: Sequence[str], source: str) -> None:
+    if not isinstance(frame, pd.DataFrame) or frame.empty or not set(columns) <= set(frame):
+        wanted = f" and the columns {', '.join(columns)}" * bool(columns)
+        raise InputError(f"This needs a table with at least one row{wanted}, as {source} gives.")
+
+
+def check_count(name: str, value: Any) -> None:
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{name} is {value!r}. It must be a whole number, 1 or more.")
 
 
 def named_axis(names: Sequence[str], title: str = "", *, downwards: bool = False) -> Axis:

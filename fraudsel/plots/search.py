@@ -45,7 +45,8 @@ def overview(results: Results, grid: str | None = None) -> Figure:
         draw(chart, ax, sideways=grid is None, key=False)
         ax.tick_params(labelleft=grid is not None or i % columns == 0)
     if grid is not None:
-        figure.suptitle(plain(grid))
+        lone = len(entries) == 1 and entries[0].status != "scored"
+        figure.suptitle(plain(grid + f", {entries[0].status}" * lone, 100))
     legend(figure.axes, figure, loc="outside lower center", ncols=6)
     return figure
 

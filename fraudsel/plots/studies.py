@@ -7,9 +7,20 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from fraudsel.plots.calendars import backtest_charts, need_columns
+from fraudsel.plots.calendars import backtest_charts
 from fraudsel.plots.canvas import Drawn, draw, legend, new_figure, show
-from fraudsel.plots.chart import BLUE, INK, PALETTE, RED, Axis, Chart, Series, named_axis, number_axis
+from fraudsel.plots.chart import (
+    BLUE,
+    INK,
+    PALETTE,
+    RED,
+    Axis,
+    Chart,
+    Series,
+    named_axis,
+    need_columns,
+    number_axis,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,9 +12,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import plot_tree
 
 from fraudsel.errors import InputError, nearest
+from fraudsel.features import describe
 from fraudsel.plots.canvas import Drawn, draw, new_figure, panel, plain
-from fraudsel.plots.chart import BLUE, RED, Axis, Chart, Series, named_axis
-from fraudsel.roles import LABEL
+from fraudsel.plots.chart import BLUE, RED, Axis, Chart, Series, check_count, named_axis
+from fraudsel.roles import CARD, ID, LABEL, TERMINAL
 from fraudsel.sampling import resample
 
 if TYPE_CHECKING:
@@ -121,9 +122,9 @@ def tree(
         raise InputError(
             f"The tree has {fitted.n_features_in_} features. Give as many names, not {len(names)}."
         )
-    depth = min(fitted.get_depth(), 6 if max_depth is None else max_depth)
-    ax, drawn = panel(ax, min(max(1.9 * 2**depth, 6), 40), 1.3 * (depth + 1.6))
-    names = None if names is None else [plain(name, 20) for name in names]
+    depth = min(fitted.get_depth(), 12 if max_depth is None else max_depth)
+    ax, drawn = panel(ax, float(np.clip(1.7 * 2**depth, 6, 40)), 1.2 * (depth + 1.6))
+    names = None if names is None else [plain(describe(str(name)), 22) for name in names]
     classes = ["genuine", "fraud"] if list(getattr(fitted, "classes_", [])) == [0, 1] else None
     plot_tree(
         fitted,
@@ -133,6 +134,8 @@ def tree(
         impurity=False,
         filled=True,
         rounded=True,
+        # Its own choice of size leaves room for a full level below the last, and is too small to read.
+        fontsize=8 if drawn is not ax and depth <= 4 else None,
         ax=ax,
     )
     return drawn
@@ -140,13 +143,18 @@ def tree(
 
 def correlation_table(X: Any, y: Any = None, top: int = 30) -> pd.DataFrame:
     """Pearson's correlations among the label, first, and the ``top`` numeric columns most correlated with it."""
+    check_count("top", top)
     if y is None:
         if LABEL not in getattr(X, "columns", ()):
             raise InputError(f"X has no column {LABEL}. Give the labels as y.")
         X = X.dropna(subset=LABEL)
         y = X[LABEL]
     table, y = _labelled(X, y)
-    numbers = table.select_dtypes(["number", "bool"]).drop(columns=LABEL, errors="ignore").astype(float)
+    numbers = (
+        table.select_dtypes(["number", "bool"])
+        .drop(columns=[LABEL, ID, CARD, TERMINAL], errors="ignore")
+        .astype(float)
+    )
     numbers = numbers.loc[:, numbers.max() > numbers.min()]
     if numbers.empty or y.min() == y.max():
         raise InputError("Correlations need both classes, and a numeric column that varies. Check X and y.")
@@ -163,7 +171,7 @@ def correlations(X: Any, y: Any = None, *, top: int = 30, ax: Axes | None = None
     names = [str(name) for name in table.columns]
     side = 1.8 + 0.24 * max(len(names), 12) + 0.06 * min(max(map(len, names)), 44)
     ax, drawn = panel(ax, side + 1, side)
-    image = ax.imshow(table, cmap="RdBu_r", vmin=-1, vmax=1)
+    image = ax.imshow(table, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, shrink=0.7)
     draw(Chart("Correlations", named_axis(names), named_axis(names, downwards=True), []), ax)
     ax.set_xticks(

@@ -16,7 +16,7 @@ from fraudsel.features import describe
 from fraudsel.metrics import Costs
 from fraudsel.plots import calendars, curves
 from fraudsel.plots.canvas import Drawn, draw, legend, panel, show, show_bars, show_with
-from fraudsel.plots.chart import BLUE, INK, PALE, RED, Axis, Chart, Series
+from fraudsel.plots.chart import BLUE, INK, PALE, RED, Axis, Chart, Series, check_count, need_columns
 from fraudsel.results import Results
 
 if TYPE_CHECKING:
@@ -44,7 +44,11 @@ def calibration(results: Results, stage: str | None = None, *, ax: Axes | None =
     rows = results.rows(stage)
     chart = _staged(curves.calibration_chart(rows), results, stage)
     return show_with(
-        CalibrationDisplay(chart.series[0].y, chart.series[0].x, rows["score"]), chart, ax, ref_line=False, name="model"
+        CalibrationDisplay(chart.series[0].y, chart.series[0].x, rows["score"]),
+        chart,
+        ax,
+        ref_line=False,
+        name="model",
     )
 
 
@@ -62,7 +66,7 @@ def threshold(
         axes.append(twin := ax.twinx())
         twin.plot(cost.x, cost.y, color=RED, gid=cost.label)
         # Alerting on every row can cost a hundred times the least, which would flatten all the rest.
-        ceiling = min(cost.y.max(), 2 * max(abs(cost.y[0]), abs(cost.y.min())))
+        ceiling = min(cost.y.max(), 1.3 * max(abs(cost.y[0]), abs(cost.y.min())))
         floor = min(cost.y.min(), 0)
         twin.set(ylabel="Cost", ylim=(floor, floor + (1.05 * (ceiling - floor) or 1)))
         twin.spines["top"].set_visible(False)
@@ -74,7 +78,7 @@ def threshold_histogram(
     thresholds: pd.DataFrame, *, column: str = "threshold", ax: Axes | None = None
 ) -> Drawn:
     """How the thresholds of ``run.thresholds(...)`` spread, and how many met the rule."""
-    calendars.need_columns(thresholds, [column, "met"], "run.thresholds()")
+    need_columns(thresholds, [column, "met"], "run.thresholds()")
     values, met = thresholds[column].to_numpy(float), thresholds["met"].to_numpy(bool)
     ax, drawn = panel(ax)
     bins = int(np.clip(2 * np.sqrt(len(values)), 5, 30))
@@ -99,7 +103,7 @@ def confusion_matrix(results: Results, stage: str | None = None, *, ax: Axes | N
     display = ConfusionMatrixDisplay(shares, display_labels=counts.index)
     display.plot(ax=ax, cmap="Blues", colorbar=False, im_kw={"vmin": 0, "vmax": 1})
     for text, count, share in zip(display.text_.flat, counts.to_numpy().flat, shares.flat, strict=True):
-        text.set_text(f"{count:,}\n{share:.1%}")
+        text.set_text(f"{count:,}\n{share:.2%}")
     ax.set(xticklabels=counts.columns, xlabel="Decision", ylabel="Truth")
     ax.set_title(
         f"Decisions, {stage or results.judged_on} folds", loc="left", fontsize="medium", fontweight="bold"
@@ -118,8 +122,7 @@ def daily_card_precision(
 
 
 def _found(results: Results, key: str, top: int, needs: str) -> Any:
-    if not isinstance(top, int) or top < 1:
-        raise InputError(f"top is {top!r}. It must be a whole number of features, 1 or more.")
+    check_count("top", top)
     if not results.info[key]:
         raise InputError(f"This run has no {key}, which needs {needs}. Select again with refit=True.")
     return results.info[key]

@@ -1,11 +1,5 @@
-"""A run as HTML."""
+"""A run as a page: first plain data, then SVG, then an escaped template."""
 
-from fraudsel.results import Results
+from fraudsel.report.pages import notebook_html, render, render_backtest
 
-
-def notebook_html(results: Results) -> str:
-    return str(results.leaderboard().to_html())
-
-
-def render(results: Results) -> str:
-    return f"<!doctype html><meta charset=utf-8><title>fraudsel</title>{notebook_html(results)}"
+__all__ = ["notebook_html", "render", "render_backtest"]

@@ -1,0 +1,84 @@
+"""Numbers and dates as a reader would write them."""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_CARD_NUMBER = re.compile(r"(?<!\d)(?<!\d\.)(?:\d{12,}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{1,4}){0,2})")
+MISSING = "–"
+
+
+def without_card_numbers(text: str) -> str:
+    """A library's error message may quote a value from the data.
+
+    >>> without_card_numbers("could not convert '4111 1111 1111 1111' at 0.30000000000000004")
+    "could not convert '[number hidden]' at 0.30000000000000004"
+    """
+    return _CARD_NUMBER.sub("[number hidden]", text)
+
+
+def number(value: float | None) -> str:
+    """A score or a sum of money. The currency is not known.
+
+    >>> number(0.75), number(12.345), number(-12345.6), number(float("nan"))
+    ('0.750', '12.35', '−12,346', '–')
+    """
+    if value is None or math.isnan(value):
+        return MISSING
+    return f"{value:z,.{0 if abs(value) >= 100 else 2 if abs(value) >= 10 else 3}f}".replace("-", "−")
+
+
+def amount(value: float) -> str:
+    return f"{value:z,.{2 if abs(value) < 100 and value % 1 else 0}f}".replace("-", "−")
+
+
+def rate(value: float) -> str:
+    return f"{value:,.{0 if value >= 20 else 1 if value >= 0.1 or not value else 3}f}"
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% unless it is.
+
+    >>> [percent(share) for share in (0, 0.00004, 0.0067, 0.042, 0.694, 0.9991, 1)]
+    ['0%', '0.004%', '0.67%', '4.2%', '69%', '99.9%', '100%']
+    """
+    value = 100 * share
+    if 99 < value < 100:
+        return f"{math.floor(value * 10) / 10:.1f}%"
+    return (
+        f"{value:.0f}%"
+        if abs(value) >= 9.95
+        else f"{float(f'{value:.2g}'):.6f}".rstrip("0").rstrip(".") + "%"
+    )
+
+
+def count(n: float, noun: str) -> str:
+    return f"{n:,.0f} {noun}{'s' * (n != 1)}"
+
+
+def day(value: Any) -> str:
+    """
+    >>> day("2018-09-05")
+    '5 Sep 2018'
+    """
+    when = date.fromisoformat(str(value)[:10])
+    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}"
+
+
+def span(first: Any, last: Any) -> str:
+    """
+    >>> span("2018-08-29", "2018-09-04")
+    '29 Aug – 4 Sep 2018'
+    """
+    return f"{day(first).removesuffix(f' {str(last)[:4]}')} – {day(last)}"
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """
+    >>> some(list("abcde"))
+    'a; b; c; and 2 more'
+    """
+    return "; ".join([*names[:most], *[f"and {len(names) - most:,} more"] * (len(names) > most)])
