@@ -38,10 +38,15 @@ def _stages(results: Results, metric: str, entries: Sequence[Entry], x: Any, sty
         mean, std = results.means(stage, metric, entries).to_numpy().T
         if not np.isnan(mean).all():
             series.append(Series(stage, x, mean, STAGE_COLORS[stage], style, mean - std, mean + std))
-    partial = results.by_fold(VALIDATION, metric).mean(axis=1)[[entry.name for entry in entries]].to_numpy()
+    wide = results.by_fold(VALIDATION, metric)
+    # Some folds are easier than others: a plain mean of those it has could put a loser above the winner.
+    ease = wide.loc[results.info["best"]] - wide.loc[results.info["best"]].mean()
+    partial = (wide - ease).mean(axis=1)[[entry.name for entry in entries]].to_numpy()
     dropped = np.array([bool(entry.dropped_after) for entry in entries])
     if dropped.any():
-        series.append(Series("dropped, on fewer folds", x[dropped], partial[dropped], GREY, "dots"))
+        series.append(
+            Series("dropped: estimated from fewer folds", x[dropped], partial[dropped], GREY, "dots")
+        )
     return series
 
 

@@ -36,7 +36,7 @@ def plain(text: Any, width: int = 60) -> str:
 def new_figure(width: float, height: float) -> Figure:
     from fraudsel.plots.figure import NotebookFigure
 
-    return NotebookFigure.sized(width, height)
+    return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
 def panel(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> tuple[Axes, Drawn]:
@@ -77,8 +77,9 @@ def _set_axis(ax: Axes, which: str, axis: Axis, series: Sequence[Any]) -> None:
     elif axis.kind == "share":
         target.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{100 * value:g}%"))
     elif axis.kind == "date":
-        target.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=9))
-        target.set_major_formatter(dates.ConciseDateFormatter(locator))
+        calendar: Any = dates  # Matplotlib ships no types for this module.
+        target.set_major_locator(locator := calendar.AutoDateLocator(minticks=3, maxticks=9))
+        target.set_major_formatter(calendar.ConciseDateFormatter(locator))
     elif all(np.all(np.mod(values, 1) == 0) for values in series):
         target.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     if axis.limits:

@@ -12,6 +12,8 @@ from fraudsel.results import truth_of
 
 # Equal counts would put nearly every bin at 0, since nearly every row is genuine.
 _BIN_EDGES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95)
+# The fraud rate of a smaller band says nothing.
+_FEWEST_ROWS = 10
 _RECALL = "Frauds caught (recall)"
 
 
@@ -66,6 +68,7 @@ def reliability(rows: pd.DataFrame) -> pd.DataFrame:
 
 def calibration_chart(rows: pd.DataFrame) -> Chart:
     bands = reliability(rows)
+    bands = bands[bands["rows"] >= min(_FEWEST_ROWS, bands["rows"].max())]
     series = [
         Series(
             "model, with 95% interval",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def _scatter(ax: Axes, title: str, table: pd.DataFrame, y: np.ndarray) -> None:
     for label, name, color in ((0, "genuine", BLUE), (1, "fraud", RED)):
         points = table[y == label].to_numpy(dtype=float)
         shown = points[:: max(-(-len(points) // _MOST_DOTS), 1)]
-        ax.scatter(*shown.T, s=10, color=color, alpha=0.55, linewidths=0)
+        ax.scatter(shown[:, 0], shown[:, 1], s=10, color=color, alpha=0.55, linewidths=0)
         keys.append(Series(f"{name}: {len(points):,}", [np.nan], [np.nan], color, "marked"))
     draw(Chart(title, Axis(str(table.columns[0])), Axis(str(table.columns[1])), keys), ax)
 
@@ -98,8 +99,6 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
 
 
 def _boundary_display(kind: Any, mesh: Any, response: np.ndarray) -> Any:
-    from inspect import signature
-
     # Later scikit-learn versions require the number of classes, which earlier ones refuse.
     classes = {"n_classes": 2} if "n_classes" in signature(kind).parameters else {}
     return kind(xx0=mesh[0], xx1=mesh[1], response=response, **classes)
@@ -125,6 +124,10 @@ def tree(
     depth = min(fitted.get_depth(), 12 if max_depth is None else max_depth)
     ax, drawn = panel(ax, float(np.clip(1.7 * 2**depth, 6, 40)), 1.2 * (depth + 1.6))
     names = None if names is None else [plain(describe(str(name)), 22) for name in names]
+    if not hasattr(ax.figure.canvas, "get_renderer"):  # A bare Figure has nothing to measure text with.
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+        FigureCanvasAgg(ax.figure.figure)
     classes = ["genuine", "fraud"] if list(getattr(fitted, "classes_", [])) == [0, 1] else None
     plot_tree(
         fitted,

@@ -1,15 +1,18 @@
 """The figures that the verdict rests on, and where they come from."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fraudsel.folds import TEST
+from fraudsel.metrics import daily
 from fraudsel.plots.calendars import has_dated_folds
 from fraudsel.report import words
-from fraudsel.results import Results
+from fraudsel.results import Results, truth_of
 
+_BY_CARD = {"card_precision": daily.card_precision, "card_recall": daily.card_recall}
 _MEANINGS = {
     "average_precision": "how well frauds come first in the ranking; 1 is perfect",
     "roc_auc": "the chance that a fraud scores above a genuine row",
@@ -30,9 +33,26 @@ def meaning(metric: str) -> str:
     return _MEANINGS.get(base + at, "").format(number)
 
 
-def no_skill(metric: str, fraud_rate: float) -> float | None:
-    """What a model that knows nothing would score, where the fraud rate alone settles that."""
+def _judged_folds(results: Results) -> list[dict[str, Any]]:
+    stage = results.judged_on
+    return [fold for fold in results.info["folds"] if fold["stage"] == stage and not fold["left_out"]]
+
+
+def no_skill(results: Results, metric: str, fraud_rate: float | None = None) -> float | None:
+    """What a model that knows nothing would score: on the folds to judge by, unless given another fraud rate."""
     base, _, number = metric.partition("@")
+    if fraud_rate is None:
+        fraud_rate = float(
+            np.mean([fold["test_frauds"] / fold["test_rows"] for fold in _judged_folds(results)])
+        )
+    if base in _BY_CARD and number and {"card", "day"} <= set(results.predictions):
+        # With one score for all, every card has the same share of the k places.
+        folds = [truth_of(rows) for _, rows in results.rows().groupby("fold")]
+        return float(
+            np.mean([_BY_CARD[base](one, np.zeros(len(one.label)), int(float(number))) for one in folds])
+        )
+    if base == "cost" and "cost" in (own := results.info["decision"][results.judged_on]):
+        return float((own["cost"] + own["savings"]) / len(_judged_folds(results)))
     if base == "recall_at_fpr" and number:
         return float(number)
     known = dict.fromkeys(("average_precision", "precision", "precision_at_recall"), fraud_rate)
@@ -50,7 +70,8 @@ def why_optimistic(results: Results) -> str:
         results.judged_on == TEST or (results.info["delay_days"] is not None and not has_dated_folds(results))
     ):
         reasons.append(
-            "the folds ignore the order of the days or how late labels arrive, so the model saw what it could not have known"
+            "the folds ignore the order of the days or how late labels arrive, "
+            "so the model saw what it could not have known"
         )
     return ", and ".join(reasons)
 
@@ -68,6 +89,7 @@ class Evidence:
     folds: list[float]
     # Days to divide the alerts by. Shuffled folds hold a part of every day, and so give no daily figure.
     days: int | None
+    no_skill: float | None
 
     @classmethod
     def of(cls, results: Results) -> "Evidence":
@@ -78,20 +100,20 @@ class Evidence:
             good = weekly["how_good"]
             why = (own or "its folds were also used to choose it") * (good["source"] == "optimistic")
             ours = good["values"] == info[stage]
-            return cls(
-                good["text"], why, good["values"], spread if ours else good["spread"], good["decision"],
-                folds if ours else [], good["decision"].get("days"),
-            )  # fmt: skip
+            source = re.sub(r"\d{4}-\d\d-\d\d", lambda found: words.day(found[0]), good["text"])
+            done, spread = good["decision"], spread if ours else good["spread"]
+            floor = no_skill(results, results.metric(), None if ours else done["frauds"] / done["rows"])
+            return cls(source, why, good["values"], spread, done, folds * ours, done.get("days"), floor)
         decision, source = info["decision"][stage], f"the {words.count(len(folds), f'{stage} fold')}"
         if dated := has_dated_folds(results):
-            used = [fold for fold in info["folds"] if fold["stage"] == stage and not fold["left_out"]]
+            used = _judged_folds(results)
             source += f" of {words.span(used[0]['test_first'], used[-1]['test_last'])}"
         source += ", which played no part in the choice" * (stage == TEST)
-        return cls(source, own, info[stage], spread, decision, folds, decision["days"] if dated else None)
-
-    @property
-    def fraud_rate(self) -> float:
-        return float(self.decision["frauds"] / self.decision["rows"])
+        source += "; they share rows, which each sum counts more than once" * (
+            decision["rows"] > info["data"]["rows"]
+        )
+        days, floor = decision["days"] if dated else None, no_skill(results, results.metric())
+        return cls(source, own, info[stage], spread, decision, folds, days, floor)
 
     @property
     def workload(self) -> tuple[str, str]:

@@ -28,7 +28,6 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
         failed=[bool(entry.failure) for entry in listed],
         dropped=[entry.dropped_after or 0 for entry in listed],
         spread=results.means(VALIDATION, None, listed)["std"].to_numpy(),
-        partial=results.by_fold(VALIDATION).mean(axis=1)[board["candidate"]].to_numpy(),
     )
     leads = ~table["grid"].duplicated()
     shown = table[(table["place"] <= most) | table["chosen"] | (leads & (leads.cumsum() <= most))]
@@ -45,7 +44,6 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
 
 def scores(results: Results) -> list[Data]:
     """The chosen candidate on every metric and stage."""
-    done = results.info["decision"][results.judged_on]
     return [
         {
             "title": title,
@@ -53,7 +51,7 @@ def scores(results: Results) -> list[Data]:
             "stages": [
                 tuple(results.means(stage, metric, [results.best]).iloc[0]) for stage in results.stages[::-1]
             ],
-            "no_skill": no_skill(metric, done["frauds"] / done["rows"]),
+            "no_skill": no_skill(results, metric),
         }
         for metric, title in results.titles.items()
     ]
@@ -106,7 +104,9 @@ def deployed_chart(results: Results) -> Chart | None:
     new = [i for i in range(1, len(weeks)) if weeks[i]["champion"] != weeks[i - 1]["champion"]]
     series = [Series("model in use", x, y, BLUE, "marked")]
     series += [Series("first week of a new champion", x[new], y[new], ORANGE, "dots")] * bool(new)
-    return Chart(f"{results.titles[metric]}, week by week", Axis("", "date"), Axis(), series)
+    # From zero, or the noise of a steady model would look like a collapse.
+    up = Axis(limits=(0, 1.1 * y.max()) if y.min() >= 0 < y.max() else None)
+    return Chart(f"{results.titles[metric]}, week by week", Axis("", "date"), up, series)
 
 
 def noise(gaps: pd.DataFrame) -> Any:

@@ -85,7 +85,13 @@ def _path(x: Floats, y: Floats) -> str:
 
 def _marks(one: Series, chart: Chart, across: Scale, up: Scale) -> dict[str, Any]:
     x, y = across.percent(one.x), 100 - up.percent(one.y)
-    marks = {"label": one.label, "color": one.color, "style": one.style, "dots": [], "ranges": ""}
+    marks: dict[str, Any] = {
+        "label": one.label,
+        "color": one.color,
+        "style": one.style,
+        "dots": [],
+        "ranges": "",
+    }
     marks["path"] = "" if one.style == "dots" else _path(x, y)
     if one.style in ("marked", "dots"):
         spell: dict[str, Any] = {"date": _day, "share": words.percent}

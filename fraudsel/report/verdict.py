@@ -6,7 +6,7 @@ import pandas as pd
 
 from fraudsel.plots.calendars import has_dated_folds
 from fraudsel.report import words
-from fraudsel.report.evidence import Evidence, meaning, no_skill
+from fraudsel.report.evidence import Evidence, meaning
 from fraudsel.report.words import amount, count, number, percent
 from fraudsel.report.worries import worries
 from fraudsel.results import Results
@@ -29,11 +29,15 @@ class Verdict:
 
 def _tiles(results: Results, evidence: Evidence) -> list[tuple[str, str, str]]:
     metric, done = results.metric(), evidence.decision
-    floor = no_skill(metric, evidence.fraud_rate)
+    floor = evidence.no_skill
     remarks = [f"± {number(evidence.spread)}"] * (evidence.spread is not None)
     remarks += [f"no skill: {number(floor)}"] * (floor is not None)
     tiles = [
-        (number(evidence.values[metric]), results.titles[metric], " · ".join(remarks)),
+        (
+            number(evidence.values[metric]),
+            results.titles[metric] + " (optimistic)" * bool(evidence.optimistic),
+            " · ".join(remarks),
+        ),
         (percent(done["recall"]), "of frauds caught", f"{done['caught']:,.0f} of {done['frauds']:,.0f}"),
     ]
     if total := done.get("fraud_amount"):
@@ -67,7 +71,8 @@ def _which(results: Results, board: pd.DataFrame) -> str:
         return f"{text} The model to use is a vote of its models from those folds."
     rows = model["trained_on"]
     days = f" from {words.span(rows['train_first'], rows['train_last'])}" if "train_first" in rows else ""
-    return f"{text} The model to use is fitted on {count(rows['train_rows'], 'row')}{days}, with {count(rows['train_frauds'], 'fraud')}."
+    size, frauds = count(rows["train_rows"], "row"), count(rows["train_frauds"], "fraud")
+    return f"{text} The model to use is fitted on {size}{days}, with {frauds}."
 
 
 def _how_good(results: Results, evidence: Evidence) -> str:
@@ -94,7 +99,7 @@ def _how_sure(results: Results, evidence: Evidence, board: pd.DataFrame) -> str:
         said = [
             f"It was measured once, on {count(evidence.decision['frauds'], 'fraud')}, so its spread is not known."
         ]
-    if (floor := no_skill(results.metric(), evidence.fraud_rate)) is not None:
+    if (floor := evidence.no_skill) is not None:
         said.append(f"A model with no skill would score about {number(floor)}.")
     others = board[board["candidate"] != results.info["best"]]
     tied, what = others.loc[others["tied"], "label"].tolist(), "it"
@@ -116,8 +121,8 @@ def _money(results: Results, evidence: Evidence) -> str:
     period = f" in {count(evidence.days, 'day')}" if evidence.days else ""
     if "fraud_amount" in done:
         said.append(
-            f"Its alerts covered {amount(done['caught_amount'])} of the {amount(done['fraud_amount'])} of fraud{period}, "
-            f"and {amount(done['fraud_amount'] - done['caught_amount'])} got through."
+            f"Its alerts covered {amount(done['caught_amount'])} of the {amount(done['fraud_amount'])} of fraud"
+            f"{period}, and {amount(done['fraud_amount'] - done['caught_amount'])} got through."
         )
     if "cost" in done:
         outcome = "a saving" if done["savings"] >= 0 else "a loss"
@@ -129,8 +134,6 @@ def _money(results: Results, evidence: Evidence) -> str:
         said.append("Give the cost of an alert (--alert-cost) to see the net saving.")
     else:
         return "Not known: the data has no amount column, and no costs were given."
-    if not evidence.days and done["rows"] > results.info["data"]["rows"]:
-        said.append("These sums are over all the folds, which share rows.")
     return " ".join([*said, "Amounts are in the data's own currency."])
 
 
@@ -142,8 +145,7 @@ def _changed(results: Results) -> str:
         "switch": f"It replaces {weekly['previous']}.",
     }[weekly["verdict"]]
     again = f" This is revision {weekly['revision']} of the week, as its data or settings changed."
-    reason = weekly["reason"]
-    return f"{opening} {reason}" + again * (weekly["revision"] > 1)
+    return f"{opening} {weekly['reason']}" + (again if weekly["revision"] > 1 else "")
 
 
 def _assumed(results: Results) -> str:
@@ -151,7 +153,7 @@ def _assumed(results: Results) -> str:
     if info["delay_days"] is None:
         text = "The data has no dates, so every label counts as known at once: no delay is assumed."
     elif not has_dated_folds(results):
-        text = f"Features assume that a label is known after {count(info['delay_days'], 'day')}; the folds assume no delay."
+        text = f"Features assume that a label takes {count(info['delay_days'], 'day')}; the folds assume no delay."
     elif info["unreported_share"] is None:
         text = f"A label is known {count(info['delay_days'], 'day')} after its transaction."
     else:
@@ -160,7 +162,8 @@ def _assumed(results: Results) -> str:
             f"and a day is scored once {count(info['maturity_days'], 'day')} old."
         )
     rule = _RULES.get(decision["rule"], f"the rule {decision['rule']}")
-    return f"{text} A score of {decision['threshold']:.3g} or more raises an alert, set on the validation folds for {rule}."
+    alert = f"A score of {decision['threshold']:.3g} or more raises an alert"
+    return f"{text} {alert}: that threshold was set on the validation folds, for {rule}."
 
 
 def verdict(results: Results, board: pd.DataFrame) -> Verdict:

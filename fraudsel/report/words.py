@@ -73,7 +73,9 @@ def span(first: Any, last: Any) -> str:
     >>> span("2018-08-29", "2018-09-04")
     '29 Aug – 4 Sep 2018'
     """
-    return f"{day(first).removesuffix(f' {str(last)[:4]}')} – {day(last)}"
+    start, end = day(first).split(), day(last).split()
+    shared = 0 if start[2] != end[2] else 1 if start[1] != end[1] else 2
+    return f"{' '.join(start[: 3 - shared])} – {day(last)}" if start != end else day(last)
 
 
 def some(names: Sequence[str], most: int = 3) -> str:

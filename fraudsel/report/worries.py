@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fraudsel.features import describe
-from fraudsel.report.evidence import Evidence, no_skill
+from fraudsel.report.evidence import Evidence
 from fraudsel.report.words import amount, count, number, percent, some, span
 from fraudsel.results import Results
 
@@ -19,7 +19,7 @@ def _quality(results: Results, evidence: Evidence) -> Iterator[str]:
     metric, done = results.metric(), evidence.decision
     value, floor, title = (
         evidence.values[metric],
-        no_skill(metric, evidence.fraud_rate),
+        evidence.no_skill,
         results.titles[metric],
     )
     if floor is not None and results.sign(metric) * (value - floor) <= (evidence.spread or 0):
