@@ -24,7 +24,8 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 _SUBPACKAGES = ("handbook", "plots", "sampling")
 
 if TYPE_CHECKING:
-    from fraudsel.data import as_transactions, inspect, read_transactions, simulate
+    from fraudsel.data import as_transactions, inspect, read_transactions
+    from fraudsel.data.simulate import simulate
     from fraudsel.errors import InputError
     from fraudsel.features import HANDBOOK_FEATURES, add_features
     from fraudsel.folds import PrequentialSplit

@@ -100,7 +100,7 @@ def maturity_days(tx: pd.DataFrame, as_of: np.datetime64, delay_days: int) -> in
         return delay_days
     untimed = is_fraud(tx) & ~has_label_time(tx) & (times(tx) < as_of - delay_days * DAY)
     untimed &= times(tx) >= as_of - LAG_HISTORY_DAYS * DAY
-    return math.ceil(np.percentile(np.append(lag, np.full(untimed.sum(), delay_days)), 95))
+    return math.ceil(float(np.percentile(np.append(lag, np.full(untimed.sum(), delay_days)), 95)))
 
 
 def unreported_share(tx: pd.DataFrame, as_of: np.datetime64, days: Times) -> float:

@@ -6,8 +6,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fraudsel.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 StrPath = str | os.PathLike[str]
 
@@ -92,3 +96,23 @@ def remove_leftovers(folder: Path) -> None:
             shutil.rmtree(entry)
         else:
             entry.unlink()
+
+
+def _as_text(column: "pd.Series") -> "pd.Series":
+    """A spreadsheet runs a cell that starts like a formula; a leading apostrophe keeps it text."""
+    if column.dtype.kind in "biufM":
+        return column
+    text = column.astype("string")
+    formula = text.str.match(r"\s*[=+\-@]|[\t\r]") & ~text.str.fullmatch(r"[+-]?\d+(\.\d+)?")
+    return text.mask(formula.fillna(False), "'" + text)
+
+
+def write_table(table: "pd.DataFrame", path: Path) -> None:
+    """Write CSV or Parquet, by the file's ending."""
+    with new_file(path) as scratch:
+        if path.suffix.lower() == ".parquet":
+            table.to_parquet(scratch, index=False)
+        else:
+            table.assign(**{name: _as_text(column) for name, column in table.items()}).to_csv(
+                scratch, index=False
+            )

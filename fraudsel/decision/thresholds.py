@@ -1,6 +1,7 @@
 """Where to raise an alert: rules that read validation predictions, and a judge for any rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,14 +20,13 @@ def _days(truth: Truth) -> int:
     return 1 if truth.day is None else len(pd.unique(truth.day))
 
 
-def _rates(alerts: Any, caught: Any, truth: Truth) -> dict[str, Any]:
-    frauds = int(truth.label.sum())
+def _rates(alerts: Any, caught: Any, rows: int, frauds: int) -> dict[str, Any]:
     return {
         "alerts": alerts,
         "caught": caught,
         "precision": caught / np.maximum(alerts, 1),
         "recall": caught / max(frauds, 1),
-        "specificity": 1 - (alerts - caught) / max(len(truth.label) - frauds, 1),
+        "specificity": 1 - (alerts - caught) / max(rows - frauds, 1),
         "f1": 2 * caught / np.maximum(alerts + frauds, 1),
     }
 
@@ -41,7 +41,7 @@ def threshold_curve(truth: Truth, score: Floats, costs: Costs | None = None) -> 
         return np.append(0, np.cumsum(values[order])[ends])
 
     curve = {"threshold": np.append(np.nextafter(ranked[0], np.inf), ranked[ends])}
-    curve |= _rates(np.append(0, ends + 1), running(truth.label), truth)
+    curve |= _rates(np.append(0, ends + 1), running(truth.label), len(score), int(truth.label.sum()))
     if costs:
         alerted, passed = costs.per_row(truth)
         curve["cost"] = passed.sum() + running(alerted - passed)
@@ -51,7 +51,11 @@ def threshold_curve(truth: Truth, score: Floats, costs: Costs | None = None) -> 
 def judge(truth: Truth, alert: Flags, costs: Costs | None = None) -> dict[str, float]:
     """What some alerts achieved, in counts, rates and money."""
     _, false, missed, caught = confusion(truth.label, alert)
-    facts = {"rows": len(alert), "frauds": missed + caught, **_rates(false + caught, caught, truth)}
+    facts = {
+        "rows": len(alert),
+        "frauds": missed + caught,
+        **_rates(false + caught, caught, len(alert), missed + caught),
+    }
     if truth.day is not None:
         facts["days"] = _days(truth)
     if truth.amount is not None:
@@ -60,6 +64,15 @@ def judge(truth: Truth, alert: Flags, costs: Costs | None = None) -> dict[str, f
     if costs:
         facts |= {"cost": costs.total(truth, alert), "savings": costs.savings(truth, alert)}
     return {name: np.asarray(value).item() for name, value in facts.items()}
+
+
+def pool(judged: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Several results of `judge` as one."""
+    total = {
+        name: sum(one[name] for one in judged) for name in judged[0] if all(name in one for one in judged)
+    }
+    rates = _rates(total["alerts"], total["caught"], int(total["rows"]), int(total["frauds"]))
+    return total | {name: np.asarray(value).item() for name, value in rates.items()}
 
 
 @dataclass(frozen=True)

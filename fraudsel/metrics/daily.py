@@ -28,7 +28,7 @@ def _share_taken(score: Floats, weight: Floats, k: int) -> Floats:
     top = top[np.argsort(-score[top])]
     filled = np.cumsum(weight[top])
     if filled[-1] <= k:
-        return (score >= floor).astype(float)
+        return np.where(score >= floor, 1.0, 0.0)
     cut = score[top[np.searchsorted(filled, k)]]
     taken, tied = (score > cut).astype(float), score == cut
     taken[tied] = (k - weight[score > cut].sum()) / weight[tied].sum()

@@ -143,6 +143,10 @@ def _by_name(name: str, costs: Costs | None) -> Metric:
     raise InputError(f"There is no metric {name!r}. {nearest(name, known)}")
 
 
+def is_registered(name: str) -> bool:
+    return name in _registered
+
+
 def is_built_in(name: str) -> bool:
     return name.partition("@")[0] in {
         *_BY_RANK,

@@ -65,7 +65,7 @@ class Design:
         self.encode = needs_encoding(X[self.named])
         self._rows = tx.iloc[first_row : first_row + len(X)]
         self._day = clock.times(self._rows).astype("datetime64[D]").view(np.intp) if TIME in tx else None
-        changes = [] if self._day is None else np.flatnonzero(np.diff(self._day)) + 1
+        changes: Any = [] if self._day is None else np.flatnonzero(np.diff(self._day)) + 1
         self._edges = np.array([0, *changes, len(X)])
 
     def matrix(self, positions: Ints) -> pd.DataFrame:

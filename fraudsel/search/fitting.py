@@ -110,8 +110,8 @@ def advance(state: State, name: str, step: Any, *, last: bool = False) -> State:
 
 
 def _fraud_column(values: Any) -> Floats:
-    values = np.asarray(values, dtype=float)
-    return values[:, 1] if values.ndim == 2 and values.shape[1] == 2 else values.ravel()
+    array: Floats = np.asarray(values, dtype=float)
+    return array[:, 1] if array.ndim == 2 and array.shape[1] == 2 else array.ravel()
 
 
 def ranking_score(model: Any, X: Any, *, prefer_probability: bool = False) -> Floats:

@@ -86,7 +86,7 @@ class DaskPool:
 
     def run(self, tasks: Sequence[Task]) -> Results:
         threads = self._threads()
-        waiting, running, attempts = balance(tasks, threads)[::-1], {}, Counter[int]()
+        waiting, running, attempts = balance(tasks, threads)[::-1], dict[Any, Task](), Counter[int]()
         finished = self._dask.as_completed(loop=self.client.loop)
         while waiting or running:
             # Few tasks are out at a time, so results never pile up on the workers.

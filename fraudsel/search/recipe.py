@@ -119,6 +119,18 @@ def own_code(recipe: Any) -> list[str]:
     return sorted({path for path in paths_in(recipe) if path.partition(".")[0] not in _LIBRARIES})
 
 
+def own_objects(value: Any) -> Iterator[Any]:
+    """The user's own classes and functions inside estimators or parameter values."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from own_objects(item)
+    elif inspect.isclass(value) or inspect.isroutine(value):
+        if path_of(value).partition(".")[0] not in _LIBRARIES:
+            yield value
+    elif hasattr(value, "get_params"):
+        yield from own_objects([type(value), value.get_params(deep=False)])
+
+
 def as_key(recipe: Any) -> str:
     return json.dumps(recipe, sort_keys=True)
 

@@ -77,8 +77,9 @@ class Store:
             return None
         stream = io.BytesIO(data)
         facts, score, decision = json.loads(stream.readline()), np.load(stream), np.load(stream)
-        probability = {"none": lambda: None, "score": lambda: score, "own": lambda: np.load(stream)}
-        return Predictions(score, decision, probability[facts.pop("probability")]()), facts
+        kind = facts.pop("probability")
+        probability = None if kind == "none" else score if kind == "score" else np.load(stream)
+        return Predictions(score, decision, probability), facts
 
     def put_predictions(self, key: str, made: Predictions, facts: dict[str, Any]) -> None:
         kind = "none" if made.probability is None else "score" if made.probability is made.score else "own"

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
@@ -129,6 +128,35 @@ def checked(tx: pd.DataFrame) -> pd.DataFrame:
     return tx
 
 
+def dated_study_inputs(
+    tx: pd.DataFrame, settings: Settings, job: str
+) -> tuple[pd.DataFrame, PrequentialSplit]:
+    tx, cv = checked(tx), resolve_cv(settings, dated=True)
+    require_roles(tx, "time", purpose=job)
+    if not isinstance(cv, PrequentialSplit):
+        raise InputError(
+            f"{job} needs dated folds, and cv is {cv!r}. Give a PrequentialSplit, or leave cv out."
+        )
+    return tx, cv
+
+
+def shortest_window(candidates: Sequence[Candidate], cv: Any) -> int | None:
+    if not isinstance(cv, PrequentialSplit):
+        return None
+    return min(candidate.train_days or cv.train_days for candidate in candidates)
+
+
+def history_days(settings: Settings, grids: Grids, maturity: int) -> int:
+    """The most days before as_of that a dated study can read: its folds, windows and look-back."""
+    cv, given = resolve_cv(settings, dated=True), as_grids(grids)
+    windows = [days or 0 for grid in given for days in grid.windows] if given else WINDOWS
+    folds = replace(cv, train_days=max(cv.train_days, *windows)).days_needed(VALIDATION, maturity)
+    # A project's grid can hold each stage back by up to a fold.
+    return int(
+        folds + 2 * cv.test_days + (lookback_days(settings.build, cv.delay_days) if settings.build else 0)
+    )
+
+
 def make_plan(
     tx: pd.DataFrame, cv: Any, settings: Settings, *, latest_only: bool = False
 ) -> tuple[Plan, int]:
@@ -171,8 +199,7 @@ def prepare(
         raise InputError(
             "A grid gives train_days, which needs dated folds. Use a PrequentialSplit, or drop it."
         )
-    windows = {candidate.train_days for candidate in candidates}
-    plan = plan.without_empty_folds(min(windows, key=lambda days: days or getattr(cv, "train_days", np.inf)))
+    plan = plan.without_empty_folds(shortest_window(candidates, cv))
     columns.refuse_leaks(tx, named, settings.allow, _first_training_rows(plan))
 
     span = _span(plan, candidates, len(tx))

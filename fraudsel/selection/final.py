@@ -48,6 +48,10 @@ def decide(
     calibration = Calibration.fit(raw, truth.label, bounded=bounded)
     rows.insert(3, "score", calibration(rows["raw_score"].to_numpy()))
     threshold, met = rule.choose(truth, rows["score"].to_numpy()[: len(validation)])
+    chosen = [
+        rule.choose(truth_of(part), part["raw_score"].to_numpy()) for _, part in validation.groupby("fold")
+    ]
+    by_fold = [{"raw_threshold": level, "met": reached} for level, reached in chosen]
     rows.insert(4, "alert", rows["score"] >= threshold)
     judged = {
         stage: judge(truth_of(part), part["alert"].to_numpy(), rule.costs)
@@ -57,6 +61,7 @@ def decide(
         "rule": rule.text,
         "threshold": threshold,
         "met": met,
+        "by_fold": by_fold,
         **judged,
         "calibration": asdict(calibration),
     }

@@ -88,14 +88,11 @@ def select(tx: pd.DataFrame, grids: Grids = None, **settings: Any) -> Run:
 
 
 select.__doc__ = f"{inspect.getdoc(select)}\n\n{inspect.getdoc(Settings)}"
-select.__signature__ = inspect.signature(
-    select
-).replace(  # type: ignore[attr-defined]
-    parameters=[
-        *list(inspect.signature(select).parameters.values())[:2],
-        *inspect.signature(Settings).parameters.values(),
-    ]
-)
+# The arguments are written once, in Settings; this shows them to help() and to a notebook's completion.
+_ARGUMENTS = [*inspect.signature(select).parameters.values()][:2] + [
+    *inspect.signature(Settings).parameters.values()
+]
+select.__signature__ = inspect.Signature(_ARGUMENTS)  # type: ignore[attr-defined]
 
 
 def stored_winner(run: Run) -> Candidate:

@@ -77,8 +77,9 @@ class Run(Results):
             changed = ", ".join(f"{name} {old}" for name, old in then.items() if now.get(name) != old)
             if isinstance(error, InputError) and not changed:
                 raise
+            saved = f"; it was saved with {changed}" * bool(changed)
             raise InputError(
-                f"The stored model does not load here ({reason(error)}){f'; it was saved with {changed}' * bool(changed)}. "
+                f"The stored model does not load here ({reason(error)}){saved}. "
                 "Refit it from its recipe: fraudsel refit RUN DATA --out NEW, or run.refit(tx)."
             ) from error
         return model
