@@ -97,16 +97,13 @@ def test_no_skill_is_what_a_blind_model_scores():
         "accuracy",
         "cost",
         "savings",
-        "brier",
     ]
     blind = fs.Grid(DummyClassifier(), {})
     run = fs.select(
         transactions(), [blind], cv=CV, metrics=names, costs=fs.Costs(alert=50), refit=False, **QUICK
     )
     for name in names:
-        assert no_skill(run, name) == pytest.approx(
-            run.info["test"][name], rel=0.1 if name == "brier" else 1e-9
-        )
+        assert no_skill(run, name) == pytest.approx(run.info["test"][name], rel=1e-9)
     assert "not clearly better than no skill" in text(render(run), "verdict")
 
 

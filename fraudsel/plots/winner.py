@@ -30,7 +30,7 @@ def _staged(chart: Chart, results: Results, stage: str | None) -> Chart:
 def roc(results: Results, stage: str | None = None, *, ax: Axes | None = None) -> Drawn:
     """The ROC curve of a stage's folds together."""
     chart = _staged(curves.ranking_charts(results.rows(stage))[1], results, stage)
-    return show_with(RocCurveDisplay(fpr=chart.series[0].x, tpr=chart.series[0].y), chart, ax)
+    return show_with(RocCurveDisplay(fpr=chart.series[0].x, tpr=chart.series[0].y), chart, ax, name="model")
 
 
 def precision_recall(results: Results, stage: str | None = None, *, ax: Axes | None = None) -> Drawn:
