@@ -122,7 +122,7 @@ def tree(
             f"The tree has {fitted.n_features_in_} features. Give as many names, not {len(names)}."
         )
     depth = min(fitted.get_depth(), 12 if max_depth is None else max_depth)
-    ax, drawn = panel(ax, float(np.clip(1.7 * 2**depth, 6, 40)), 1.2 * (depth + 1.6))
+    ax, drawn = panel(ax, float(np.clip(2.2 * 2**depth, 6, 40)), 1.2 * (depth + 1.6))
     names = None if names is None else [plain(describe(str(name)), 22) for name in names]
     if not hasattr(ax.figure.canvas, "get_renderer"):  # A bare Figure has nothing to measure text with.
         from matplotlib.backends.backend_agg import FigureCanvasAgg

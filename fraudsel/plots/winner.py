@@ -124,20 +124,22 @@ def daily_card_precision(
 def _found(results: Results, key: str, top: int, needs: str) -> Any:
     check_count("top", top)
     if not results.info[key]:
-        raise InputError(f"This run has no {key}, which needs {needs}. Select again with refit=True.")
+        raise InputError(f"This run has no {key}. Select again with {needs}.")
     return results.info[key]
 
 
 def importance(results: Results, top: int = 15, *, ax: Axes | None = None) -> Drawn:
     """Each feature's share of what pushes up the scores of the most suspect recent rows."""
-    shares = dict([*_found(results, "importance", top, "a final model").items()][:top])
+    shares = dict([*_found(results, "importance", top, "refit=True").items()][:top])
     unit = Axis("Share of the push on the most suspect rows", "share")
     return show_bars("Feature importance", unit, [*map(describe, shares)], [*shares.values()], ax)
 
 
 def drift(results: Results, top: int = 15, *, ax: Axes | None = None) -> Drawn:
     """How far each feature has moved, between the folds that judged the model and the latest days."""
-    moved = pd.DataFrame(_found(results, "drift", top, "dated folds and a final model")["features"][:top])
+    moved = pd.DataFrame(
+        _found(results, "drift", top, "dated folds (PrequentialSplit) and refit=True")["features"][:top]
+    )
     limits = (0, 1.1 * max(moved["index"].max(), LARGE_SHIFT))
     unit = Axis(f"Population stability index; over {LARGE_SHIFT} is a large shift", limits=limits)
     colors = np.where(moved["shifted"], RED, BLUE)

@@ -104,7 +104,10 @@ class Evidence:
             done, spread = good["decision"], spread if ours else good["spread"]
             floor = no_skill(results, results.metric(), None if ours else done["frauds"] / done["rows"])
             return cls(source, why, good["values"], spread, done, folds * ours, done.get("days"), floor)
-        decision, source = info["decision"][stage], f"the {words.count(len(folds), f'{stage} fold')}"
+        decision, source = (
+            info["decision"][stage],
+            f"the {words.count(len(folds), f'{stage} fold').removeprefix('1 ')}",
+        )
         if dated := has_dated_folds(results):
             used = _judged_folds(results)
             source += f" of {words.span(used[0]['test_first'], used[-1]['test_last'])}"

@@ -57,7 +57,7 @@ def _tiles(results: Results, evidence: Evidence) -> list[tuple[str, str, str]]:
 
 def _which(results: Results, board: pd.DataFrame) -> str:
     info, title = results.info, results.titles[results.metric()]
-    folds = count(results.by_fold("validation").shape[1], "validation fold")
+    folds = count(results.by_fold("validation").shape[1], "validation fold").removeprefix("1 ")
     place = int((board["candidate"] == info["best"]).argmax()) + 1
     if len(board) == 1:
         text = "It was the only candidate."
