@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+import fraudsel as fs
 from fraudsel.errors import InputError
 from fraudsel.search import catalog
 from fraudsel.search.catalog import make, setting
@@ -149,3 +150,33 @@ def test_scaler_learns_its_columns_and_moments_from_the_training_rows():
     arrays = [frame.drop(columns="shop").to_numpy() for frame in (train, later, expected)]
     np.testing.assert_allclose(ContinuousScaler().fit(arrays[0]).transform(arrays[1]), arrays[2])
     pd.testing.assert_frame_equal(ContinuousScaler().fit_transform(train[["flag"]]), train[["flag"]])
+
+
+QUICK = {
+    "kmeans_smote": {"cluster_balance_threshold": 0.01, "kmeans_estimator": 2},
+    "mlp": {"hidden_layer_sizes": [4], "max_iter": 30, "learning_rate_init": 0.1},
+    "hist_gradient_boosting": {"max_iter": 5},
+}
+
+
+@pytest.mark.parametrize("messy", [False, True], ids=["numbers", "text and gaps"])
+def test_every_name_runs_through_select(messy):
+    random = np.random.default_rng(0)
+    fraud = random.random(400) < 0.2
+    table = pd.DataFrame({"x": random.normal(size=400) + 1.5 * fraud, "n": random.poisson(2, 400)})
+    if messy:
+        table["shop"] = random.choice(np.array(["a", "b", "c", None]), 400)
+        table["x"] = table["x"].mask(random.random(400) < 0.05)
+    grids = []
+    for name in catalog.names():
+        step = make(name, **QUICK.get(name, {}))
+        if "n_estimators" in step.get_params():
+            step.set_params(n_estimators=3)
+        if hasattr(step, "predict"):
+            grids.append(fs.Grid(step, name=name))
+        elif messy or name != "smote_nc":  # It needs a text column.
+            grids.append(fs.Grid(make("naive_bayes"), steps=[("step", step)], name=name))
+    options = {"cv": 2, "holdout": None, "build": None, "features": list(table), "refit": False, "n_jobs": 1}
+    run = fs.select(table.assign(TX_FRAUD=fraud.astype(int)), grids, metrics=["roc_auc"], **options)
+    assert {entry.grid: entry.failure for entry in run.candidates if entry.failure} == {}
+    assert run.table()["AUC ROC Validation"].median() > 0.7
