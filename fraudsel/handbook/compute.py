@@ -77,7 +77,7 @@ def compare(table: str, grids: Sequence[Grid], run: Run) -> pd.DataFrame:
 def _rows(table: str, candidate: Candidate, scores: pd.DataFrame) -> Iterator[dict[str, Any]]:
     figures = published(table)
     same = [candidate.params.items() <= params.items() for params in figures["params"]]
-    figures = figures[same & (figures["family"] == candidate.grid)]
+    figures = figures[np.array(same) & (figures["family"] == candidate.grid)]
     # A recipe that two families share has its scores listed for each.
     folds = scores[scores["candidate"] == candidate.name].drop_duplicates(["stage", "fold", "metric"])
     ours = {
