@@ -77,7 +77,9 @@ class Reproduction:
         for family in _tuned(run):
             yield f"Summary of {family}\n{run.summary(grid=family).to_string()}"
         shown = ["Parameters summary", *(f"{title} Test" for title in run.titles.values())]
-        chosen = run.compare()[shown].rename_axis(None).round(3).astype(str).to_string()
+        chosen = (
+            run.compare()[shown].astype({shown[0]: str}).to_string(float_format="%.3f", index_names=False)
+        )
         yield f"Each family's best on validation, by {run.titles[run.metric()].lower()}\n{chosen}"
 
     def to_dict(self) -> dict[str, Any]:
