@@ -1,7 +1,12 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
+from sklearn.datasets import make_classification
+
+import fraudsel as fs
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -19,3 +24,19 @@ def outside():
 @pytest.fixture(autouse=True)
 def _private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user-cache"))
+
+
+@pytest.fixture(scope="session")
+def small():
+    """About 22,000 simulated rows over 112 days. Tests must not change it."""
+    return fs.simulate(n_cards=110, n_terminals=3000, n_days=112, seed=3)
+
+
+@pytest.fixture(scope="session")
+def table():
+    """An undated table of 1,500 rows with a text column and gaps."""
+    X, y = make_classification(1500, n_features=5, weights=[0.9], random_state=0)
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(TX_FRAUD=y, TX_AMOUNT=np.exp(X[:, 0]) * 50)
+    frame["shop"] = np.where(X[:, 1] > 0, "web", "till")
+    frame.loc[::17, "e"] = np.nan
+    return frame

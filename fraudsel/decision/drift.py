@@ -13,16 +13,20 @@ LARGE_SHIFT = 0.25
 _SCORE_BINS = (0.01, 0.05, 0.2, 0.5, 0.8)
 
 
-def _index(before: Any, now: Any) -> float:
-    """The population stability index of two sets of bin numbers, less what sampling alone would give."""
+def _index(before: Any, now: Any, cards: float = np.inf) -> float:
+    """The population stability index of two sets of bin numbers, less what sampling alone would give.
+
+    A card's rows are alike, so the sample is worth no more than its number of ``cards``.
+    """
     size = max(before.max(), now.max()) + 1
     counts = np.array([np.bincount(bins, minlength=size) for bins in (before, now)])
     counts = counts[:, counts.any(axis=0)] + 0.5
     p, q = counts / counts.sum(axis=1, keepdims=True)
-    return max(float((p - q) @ np.log(p / q)) - (len(p) - 1) * (1 / len(before) + 1 / len(now)), 0.0)
+    chance = (len(p) - 1) * sum(1 / min(len(bins), cards) for bins in (before, now))
+    return max(float((p - q) @ np.log(p / q) - chance), 0.0)
 
 
-def stability_index(before: pd.Series, now: pd.Series) -> float:
+def stability_index(before: pd.Series, now: pd.Series, cards: float = np.inf) -> float:
     """Over the earlier rows' deciles, or their ten commonest texts.
 
     >>> rng = np.random.default_rng(0)
@@ -32,11 +36,12 @@ def stability_index(before: pd.Series, now: pd.Series) -> float:
     """
     if is_text(before):
         common = before.value_counts().index[:10]
-        return _index(*(common.get_indexer(column) + 1 for column in (before, now)))
+        return _index(*(common.get_indexer(column) + 1 for column in (before, now)), cards=cards)
     old, new = before.to_numpy(dtype=float), now.to_numpy(dtype=float)
     edges = np.unique(np.nanquantile(old, np.linspace(0.1, 0.9, 9))) if before.notna().any() else np.zeros(1)
     return _index(
-        *(np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1) for values in (old, new))
+        *(np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1) for values in (old, new)),
+        cards=cards,
     )
 
 
@@ -56,7 +61,9 @@ def score_drift(before: Floats, now: Floats, threshold: float) -> dict[str, Any]
     }
 
 
-def feature_drift(before: pd.DataFrame, now: pd.DataFrame) -> list[dict[str, Any]]:
+def feature_drift(before: pd.DataFrame, now: pd.DataFrame, cards: float) -> list[dict[str, Any]]:
     """Every feature's index, largest first."""
-    indices = sorted(((stability_index(before[name], now[name]), name) for name in before), reverse=True)
+    indices = sorted(
+        ((stability_index(before[name], now[name], cards), name) for name in before), reverse=True
+    )
     return [{"feature": name, "index": index, "shifted": index > LARGE_SHIFT} for index, name in indices]

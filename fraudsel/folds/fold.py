@@ -28,6 +28,10 @@ class Rows:
     def frauds(self) -> int:
         return int(np.count_nonzero(self.label))
 
+    @property
+    def has_both_classes(self) -> bool:
+        return 0 < self.frauds < len(self)
+
     def take(self, rows: Ints | Flags) -> "Rows":
         return Rows(self.positions[rows], self.label[rows])
 

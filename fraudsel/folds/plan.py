@@ -39,7 +39,7 @@ class Plan:
         left_out = {}
         for fold in self.folds:
             for rows, job in ((fold.test, "score"), (fold.training(days), "train on")):
-                if rows.frauds in (0, len(rows)):
+                if not rows.has_both_classes:
                     left_out[fold] = f"no {'genuine row' if rows.frauds else 'fraud'} to {job}"
         notes = [f"Left out for every candidate: {fold.name} has {why}." for fold, why in left_out.items()]
         plan = replace(self, left_out=left_out, notes=self.notes + notes)
@@ -84,6 +84,11 @@ def dated_plan(timeline: Timeline, cv: PrequentialSplit, *, latest_only: bool = 
             f"Days are scored once {maturity} days old. About {unreported:.1%} of the frauds "
             "of the latest folds are probably still unreported."
         )
+        if (unseen := clock.unreported_share(tx, as_of, np.arange(last.train_start, last.train_end))) > 0.25:
+            notes.append(
+                f"About {unseen:.0%} of the frauds of the last {cv.train_days} training days still look genuine. "
+                "A longer --delay-days trains on older days with fuller labels."
+            )
     return Plan(folds, timeline.fold(FINAL, 0, last), timeline, as_of, maturity, unreported, notes=notes)
 
 

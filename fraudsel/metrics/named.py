@@ -71,8 +71,9 @@ def register_metric(name: str, function: Callable[..., float], **options: Any) -
 
 
 def _iba(y_true: Any, y_pred: Any, sample_weight: Any) -> float:
-    index = imb.make_index_balanced_accuracy(alpha=0.1, squared=True)(imb.geometric_mean_score)
-    return float(index(y_true, y_pred, sample_weight=sample_weight, average="binary"))
+    """With imbalanced-learn's alpha of 0.1. Its own function counts true negatives without their weights."""
+    specificity, recall = sk.recall_score(y_true, y_pred, sample_weight=sample_weight, average=None)
+    return float((1 + 0.1 * (recall - specificity)) * recall * specificity)
 
 
 _BY_RANK = {
@@ -86,7 +87,7 @@ _BY_CLASS: dict[str, tuple[str, Callable[..., float]]] = {
     "recall": ("Recall", sk.recall_score),
     "specificity": ("Specificity", partial(sk.recall_score, pos_label=0)),
     "f1": ("F1", sk.f1_score),
-    "g_mean": ("G-mean", partial(imb.geometric_mean_score, average="binary")),
+    "g_mean": ("G-mean", imb.geometric_mean_score),
     "iba": ("Index of balanced accuracy", _iba),
 }
 _BY_PROBABILITY = {"log_loss": ("Log loss", sk.log_loss), "brier": ("Brier score", sk.brier_score_loss)}

@@ -75,7 +75,7 @@ class Tables:
         """Each fold's first and last days, its counts, and why it was left out if it was."""
         return pd.DataFrame(self.info["folds"])
 
-    @property
+    @cached_property
     def stages(self) -> list[str]:
         return [stage for stage in (TEST, VALIDATION, "train") if stage in set(self.scores["stage"].unique())]
 
@@ -181,11 +181,9 @@ class Tables:
         ``gap`` is how far one trails the best, on the validation folds that both have. It is ``tied``
         when it has them all and a one-sided paired t-test at 5% cannot tell it from the best.
         """
-        entries, sign = (
-            list({entry.name: entry for entry in self.candidates[::-1]}.values())[::-1],
-            self.sign(self.metric()),
-        )
-        wide = sign * self.by_fold(VALIDATION)
+        wide = self.sign(self.metric()) * self.by_fold(VALIDATION)
+        first = {entry.name: entry for entry in self.candidates[::-1]}
+        entries = [first[name] for name in wide.index]
         behind = wide.loc[wide.mean(axis=1, skipna=False).idxmax()] - wide
         gap, folds = behind.mean(axis=1).to_numpy(), wide.shape[1]
         margin = stats.t.ppf(0.95, folds - 1) * behind.sem(axis=1).to_numpy() if folds > 1 else 0

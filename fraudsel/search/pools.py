@@ -89,15 +89,17 @@ class DaskPool:
         waiting, running, attempts = balance(tasks, threads)[::-1], dict[Any, Task](), Counter[int]()
         finished = self._dask.as_completed(loop=self.client.loop)
         while waiting or running:
-            # Few tasks are out at a time, so results never pile up on the workers.
-            while waiting and len(running) < 2 * threads:
-                future = self._submit(task := waiting.pop())
-                running[future] = task
-                finished.add(future)
-            task = running.pop(future := next(finished))
             try:
+                # Few tasks are out at a time, so results never pile up on the workers.
+                if waiting and len(running) < 2 * threads:
+                    future = self._submit(task := waiting.pop())
+                    running[future] = task
+                    finished.add(future)
+                    continue
+                task = running.pop(future := next(finished))
                 results = future.result()
-            except (CancelledError, self._dask.KilledWorker):
+            except (CancelledError, OSError, self._dask.KilledWorker):
+                # A worker died while it held the task's data, or while that was on its way.
                 attempts[id(task)] += 1
                 if attempts[id(task)] == _ATTEMPTS:
                     raise

@@ -12,7 +12,7 @@ from fraudsel.clock import DAY
 from fraudsel.decision import Calibration, FraudModel, Rule, drift, judge, persist
 from fraudsel.decision.model import typical_rows, voting_score
 from fraudsel.errors import InputError
-from fraudsel.folds import TEST, VALIDATION, Fold, Rows
+from fraudsel.folds import TEST, VALIDATION, Fold, Plan, Rows
 from fraudsel.folds.health import daily_counts
 from fraudsel.metrics import Ints, Predictions
 from fraudsel.results import truth_of
@@ -69,12 +69,7 @@ def decide(
 
 def fit_pipeline(engine: Engine, candidate: Candidate, fold: Fold) -> Any:
     """Fit the candidate on a fold's training rows, or take that fit from the cache."""
-    rows, store = fold.training(candidate.train_days), engine.store(candidate)
-    if rows.frauds in (0, len(rows)):
-        raise InputError(
-            f"The latest labelled window has no {'genuine row' if rows.frauds else 'fraud'} to fit the final "
-            "model on. Check that labels still arrive, or use a longer window (--train-days)."
-        )
+    store = engine.store(candidate)
     cached = engine.settings.cache is not None and candidate.cacheable
     key = engine.model_key(candidate, fold) if cached else ""
     if cached and (data := store.get(key)):
@@ -90,9 +85,15 @@ def fit_pipeline(engine: Engine, candidate: Candidate, fold: Fold) -> Any:
     return pipeline
 
 
+def final_fold(plan: Plan, winner: Candidate) -> Fold:
+    """The latest labelled window; or, if that lacks a class, the training days of the latest fold that has both."""
+    latest_first = [plan.final, *plan.stage(TEST)[::-1], *plan.stage(VALIDATION)[::-1]]
+    return next(fold for fold in latest_first if fold.training(winner.train_days).has_both_classes)
+
+
 def final_model(study: Study, engine: Engine, winner: Candidate, decision: dict[str, Any]) -> FraudModel:
     plan, design, vote = study.plan, study.design, study.settings.final == "vote"
-    folds = plan.stage(VALIDATION) if vote else [plan.final]
+    folds = plan.stage(VALIDATION) if vote else [final_fold(plan, winner)]
     built = len(design.named) < design.X.shape[1]
     spec = {
         "features": list(design.X.columns),
@@ -156,7 +157,9 @@ def explain(study: Study, model: FraudModel, predictions: pd.DataFrame) -> dict[
         judged = predictions.loc[predictions["stage"] == folds[0].stage, "score"].to_numpy()
         labels = [fold.test.label for fold in folds]
         found["drift"] = {
-            "features": drift.feature_drift(before, X),
+            "features": drift.feature_drift(
+                before, X, predictions["card"].nunique() if "card" in predictions else np.inf
+            ),
             "scores": drift.score_drift(judged, score, model.threshold),
             "fraud_rate": drift.rate_change(np.concatenate(labels[:-1]), labels[-1])
             if len(folds) > 1

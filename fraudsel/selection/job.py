@@ -7,7 +7,7 @@ import pandas as pd
 
 from fraudsel.decision import Rule
 from fraudsel.errors import InputError
-from fraudsel.folds import TEST, VALIDATION, PrequentialSplit
+from fraudsel.folds import FINAL, TEST, VALIDATION, PrequentialSplit
 from fraudsel.metrics.named import is_built_in
 from fraudsel.roles import TIME
 from fraudsel.search.engine import Engine
@@ -68,6 +68,11 @@ def conclude(study: Study, engine: Engine, winner: Candidate, dropped: dict[str,
             info["notes"].append(
                 f"The final model is a vote of the winner's validation folds' models.{figures}"
             )
+        elif (used := model.spec["trained_on"])["stage"] != FINAL:
+            info["notes"].append(
+                f"The latest labelled window has only one class, so the model is fitted on the days from "
+                f"{used['train_first']} to {used['train_last']}. Check that labels still arrive."
+            )
     info["fits"] = engine.fits
     return Run(info, record.long_table(study, engine), predictions, model)
 
@@ -89,10 +94,8 @@ def select(tx: pd.DataFrame, grids: Grids = None, **settings: Any) -> Run:
 
 select.__doc__ = f"{inspect.getdoc(select)}\n\n{inspect.getdoc(Settings)}"
 # The arguments are written once, in Settings; this shows them to help() and to a notebook's completion.
-_ARGUMENTS = [*inspect.signature(select).parameters.values()][:2] + [
-    *inspect.signature(Settings).parameters.values()
-]
-select.__signature__ = inspect.Signature(_ARGUMENTS)  # type: ignore[attr-defined]
+_FIRST, _REST = (list(inspect.signature(one).parameters.values()) for one in (select, Settings))
+select.__signature__ = inspect.Signature(_FIRST[:2] + _REST)  # type: ignore[attr-defined]
 
 
 def stored_winner(run: Run) -> Candidate:

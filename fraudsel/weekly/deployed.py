@@ -64,7 +64,7 @@ def deployed_results(
         ):
             continue
         rows = plan.timeline.scored(replace(study.cv.around(start, plan.as_of), test_end=end))
-        if rows.frauds in (0, len(rows)):
+        if not rows.has_both_classes:
             continue
         week, names = in_use[str(start)], [metric.key or metric.name for metric in study.metrics]
         inputs = [week.run, truth_digest(study.design.truth(rows)), *names, repr(study.settings.costs)]

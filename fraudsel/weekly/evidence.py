@@ -76,7 +76,8 @@ def weigh(
     ``leads`` holds each challenger's score less the champion's, fold by fold, oldest first; the last
     ``n_folds`` count. Every run of two or more latest folds is looked at, so that a change of pattern
     shows early, and the error rate is shared among all challengers and looks. ``error(name, folds)`` is
-    the `cluster_error`. It is dear, so without ``explain`` it is skipped where it could decide nothing.
+    the `cluster_error`. It is dear, so it is skipped where it could decide nothing, which leaves an infinite
+    margin; ``explain`` works it out for a challenger that is ahead all the same.
 
     >>> leads = {"noisy": np.array([0.09, -0.05, 0.12, 0.0]), "steady": np.array([0.03, 0.032, 0.029, 0.031])}
     >>> found = weigh(leads, 4, lambda name, folds: 0.004)
@@ -103,6 +104,5 @@ def weigh(
             for evidence in (look(name, latest) for latest in looks):
                 if evidence.low > 0 and (full := in_full(evidence)).low > 0:
                     return full
-    if not explain:
-        return None
-    return in_full(look(names[0], n_folds))
+    nearest = look(names[0], n_folds)
+    return in_full(nearest) if explain and nearest.lead > 0 else replace(nearest, margin=np.inf)

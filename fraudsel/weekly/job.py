@@ -1,7 +1,7 @@
 """The weekly job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -101,6 +101,16 @@ def _reason(verdict: str, evidence: Evidence | None, labels: dict[str, str], tit
     return f"The best challenger, {labels[evidence.challenger]}, was {gap}{noise}."
 
 
+def _evidence_record(evidence: Evidence, labels: dict[str, str], challengers: int) -> dict[str, Any]:
+    ends = {"low": evidence.low, "high": evidence.lead + evidence.margin}
+    facts = {"challenger": labels[evidence.challenger], "folds": evidence.folds, "lead": evidence.lead}
+    return (
+        facts
+        | {"challengers": challengers}
+        | {end: at if np.isfinite(at) else None for end, at in ends.items()}
+    )
+
+
 def _contest(
     study: Study, project: Project, before: Sequence[Week], defend: bool
 ) -> tuple[Run, Evidence | None, int]:
@@ -152,10 +162,7 @@ def _run_week(
         "verdict": verdict,
         "previous": before[-1].label if before else None,
         "reason": _reason("first" if fresh else verdict, evidence, labels, study.metrics[0].title),
-        "evidence": evidence
-        and asdict(evidence)
-        | {"challenger": labels[evidence.challenger], "challengers": challengers}
-        | {"low": evidence.low, "high": evidence.lead + evidence.margin},
+        "evidence": evidence and _evidence_record(evidence, labels, challengers),
         "how_good": _how_good(run, results, last, verdict == "keep"),
         "deployed": results,
         "history": [
