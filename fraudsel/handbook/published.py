@@ -19,13 +19,19 @@ CREDIT = (
 CARD_PRECISION = "card_precision@100"
 FIRST_FOLD = "first fold"
 
-# Figures that today's libraries cannot meet, each with the most that its cause accounts for.
+# Figures that miss their bound, each with the most that its cause accounts for.
 _TRACED = {
     ("cost-sensitive", "Decision Tree", "class_weight={0: 0.05}", "validation", "average_precision"): (
         0.0031,
         "In the first fold, two features split one node (44 genuine rows, 1 fraud) equally well, and "
         "rounding in the weighted sums picks between them. Today's pick puts three genuine rows at the "
         "top of the ranking. scikit-learn 1.0 picks the other, and gives the published figure.",
+    ),
+    ("ensembles", "Weighted XGBoost", "scale_pos_weight=100", "test", "average_precision"): (
+        0.0032,
+        "One card has two purchases in one second on 2018-08-08, a training day of the third test fold. "
+        "The handbook's unstable sort gives them their card features in the other order than ours. "
+        "With its order, this model gives the published figure.",
     ),
 }
 
