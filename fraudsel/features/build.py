@@ -82,20 +82,28 @@ def _fill(
     # Keys must leave room for a look back from a card's first row, and for a report after the last.
     stride = int(time[-1] - time[0]) + 2 * reach + DAY
 
-    def fill_block(chosen: list[Feature], block: tuple[Ints, Ints]) -> None:
+    sources = [feature.source for feature in features if feature.source]
+    columns |= {source.name: np.empty(len(tx), np.float32) for source in sources}
+
+    def fill_block(by: str | None, block: tuple[Ints, Ints]) -> None:
         rows, group = block
         history = History(columns, rows, (group - group[0]) * stride, delay_days * DAY)
         wanted = np.flatnonzero(rows >= first_row) if first_row else slice(None)
         places = rows[wanted] - first_row
-        for feature in chosen:
-            column = out[feature.name]
-            column[places] = feature.compute(history)[wanted].astype(column.dtype, copy=False)
+        for source in sources:
+            if source.by == by:
+                columns[source.name][rows] = source.compute(history)
+        for feature in features:
+            if feature.by == by:
+                column = out[feature.name]
+                column[places] = feature.compute(history)[wanted].astype(column.dtype, copy=False)
 
     with ThreadPoolExecutor(min(cpu_count(), _MAX_THREADS)) as pool:
-        for by in (None, CARD, TERMINAL):
-            if chosen := [feature for feature in features if feature.by == by]:
-                blocks = _grouped(columns[by], 2**62 // stride) if by else _ungrouped(first_row, len(tx))
-                list(pool.map(partial(fill_block, chosen), blocks))
+        list(pool.map(partial(fill_block, None), _ungrouped(first_row, len(tx))))
+        # Cards come first, since terminals read a source from them.
+        for by in (CARD, TERMINAL):
+            if by in columns:
+                list(pool.map(partial(fill_block, by), _grouped(columns[by], 2**62 // stride)))
 
 
 def _columns(tx: pd.DataFrame, time: Ints, delay_days: int) -> dict[str, Values]:

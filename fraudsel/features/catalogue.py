@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from fraudsel.errors import InputError, nearest
-from fraudsel.features.extended import MORE
+from fraudsel.features.extended import EXTRA
 from fraudsel.features.history import DAY, HOUR, Feature
 from fraudsel.features.labels import Labels
 from fraudsel.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
@@ -41,7 +41,7 @@ _HANDBOOK = [
     *(feature for days in (1, 7, 30) for feature in _terminal_window(days)),
 ]
 
-BUILDS = {"handbook": _HANDBOOK, "extended": _HANDBOOK + MORE}
+BUILDS = {"handbook": _HANDBOOK, "extended": _HANDBOOK + EXTRA}
 HANDBOOK_FEATURES = [AMOUNT, *(feature.name for feature in _HANDBOOK)]
 _BY_NAME = {feature.name: feature for feature in BUILDS["extended"]}
 
@@ -73,8 +73,8 @@ def lookback_days(build: str | None, delay_days: int) -> int:
     """
     if not computed(build, [TIME]):
         return 0
-    # Some extended features count, over a week, purchases that were unusual for the month before each.
-    return 30 + (max(delay_days, 7) if build == "extended" else delay_days)
+    # Some extended features sum, over a day, how unusual each purchase was for the month before it.
+    return 30 + (max(delay_days, 1) if build == "extended" else delay_days)
 
 
 def uses_labels(name: str) -> bool:

@@ -13,6 +13,11 @@ _ANGLES = 2 * np.pi * np.arange(_MINUTES) / _MINUTES
 _CLOCK_FACE = np.rint(_UNIT * np.array([np.cos(_ANGLES), np.sin(_ANGLES)])).astype(np.int64)
 
 
+def _ratio(difference: Floats) -> Floats:
+    """The ratio of two amounts, from the difference of their sizes."""
+    return np.exp(difference / _UNIT)
+
+
 class Habits:
     """Sizes are the logarithms of amounts, so that ratios mean the same in any currency.
 
@@ -31,33 +36,33 @@ class Habits:
     def size(self) -> Ints:
         return np.rint(_UNIT * np.log1p(np.abs(self.history.amount))).astype(np.int64)
 
+    def _typical(self, span: int) -> Floats:
+        """The mean size: unlike the mean amount, a few huge frauds hardly move it."""
+        return np.where(self.history.count(span) > 1, self._mean_before(self.size, span), self.size)
+
     @cached_property
     def usual(self) -> Floats:
-        """The mean size: unlike the mean amount, a few huge frauds hardly move it."""
-        return np.where(self.earlier > 0, self._mean_before(self.size), self.size)
+        return self._typical(MONTH)
 
-    def times_usual(self, size: Ints | Floats) -> Floats:
-        return np.exp((size - self.usual) / _UNIT)
+    def ratio_within(self, span: int) -> Floats:
+        """The amount against the typical one, drawn towards 1 where that rests on very few rows."""
+        earlier = self.history.count(span) - 1
+        return _ratio((self.size - self._typical(span)) * earlier / (earlier + 1))
 
-    @cached_property
-    def ratio(self) -> Floats:
-        return self.times_usual(self.size)
-
-    @cached_property
     def z_score(self) -> Floats:
-        """The variance includes one imaginary purchase far from the usual, or two like ones would make all odd."""
+        """The spread includes one imaginary odd purchase, or after two equal ones any other would be wild."""
         variance = np.maximum(self._mean_before(self.size**2) - self.usual**2, 0)
         return (self.size - self.usual) / np.sqrt((self.earlier * variance + _UNIT**2) / (self.earlier + 1))
 
-    def largest(self, span: int) -> Ints:
-        return self.history.max_before(self.size, span)
+    def largest_ratio(self, span: int) -> Floats:
+        return _ratio(self.history.max_before(self.size, span) - self.usual)
 
     def times_largest(self) -> Floats:
-        return np.where(self.earlier > 0, np.exp((self.size - self.largest(MONTH)) / _UNIT), 1)
+        return _ratio(np.where(self.earlier > 0, self.size - self.history.max_before(self.size, MONTH), 0))
 
-    def recent_ratio(self, span: int) -> Floats:
-        """The typical amount of the window's earlier rows, against the usual one."""
-        return np.where(self.history.count(span) > 1, self.times_usual(self._mean_before(self.size, span)), 1)
+    def recent_ratio(self) -> Floats:
+        """The typical amount of the last day's earlier rows, against the usual one."""
+        return _ratio(np.where(self.history.count(DAY) > 1, self._typical(DAY) - self.usual, 0))
 
     def last_amount(self) -> Floats:
         return np.where(self.earlier > 0, np.roll(self.history.amount, 1), 0)

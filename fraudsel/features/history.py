@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
@@ -119,8 +120,8 @@ class History:
         return self.age(np.append(self.key[0] - MONTH, self.key[:-1]), MONTH)
 
     def since_same(self, column: str) -> Ints:
-        """The time since the last row with the same code in another column, at most a month."""
-        return self._once(column, lambda: self._since_same(self.column(column)))
+        """The time since the last row with the same value in another column, at most a month."""
+        return self._once(column, lambda: self._since_same(pd.factorize(self.column(column))[0]))
 
     def _since_same(self, codes: Ints) -> Ints:
         order, codes = unpack(sort_by(codes))
@@ -154,3 +155,5 @@ class Feature:
     by: str | None = None
     needs: tuple[str, ...] = ()
     dtype: type = np.float64
+    # A step computed first, for every row, which this feature reads as a column by its name.
+    source: "Feature | None" = None

@@ -65,9 +65,10 @@ class Labels:
     def since_fraud(self) -> Ints:
         return self._age(self.happened, self._last_fraud)
 
-    def last_fraud_amount(self) -> Floats:
-        amount = np.append(0, self.history.amount[self.frauds])[self._last_fraud]
-        return np.where(self.since_fraud < self.horizon, amount, 0)
+    def of_last_fraud(self, column: str, within: int) -> Floats:
+        """A column's value on the latest reported fraud, or 0 if there is none so recent."""
+        value = np.append(0, self.history.column(column, self.frauds))[self._last_fraud]
+        return np.where(self.since_fraud < within, value, 0)
 
     @cached_property
     def _last_genuine(self) -> Ints:
