@@ -92,6 +92,10 @@ def reading(tx: pd.DataFrame) -> Reading:
     return Reading(**json.loads(tx.attrs.get(_ATTRS_KEY, "{}")))
 
 
+def is_recorded(tx: pd.DataFrame) -> bool:
+    return _ATTRS_KEY in tx.attrs
+
+
 def record(tx: pd.DataFrame, how: Reading) -> None:
     # One string, because pandas deep-copies attrs at every operation.
     tx.attrs = {**tx.attrs, _ATTRS_KEY: json.dumps(asdict(how))}

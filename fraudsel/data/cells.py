@@ -1,0 +1,177 @@
+"""Columns as they arrive, as Arrow arrays, and the way from a bad cell back to its file and row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fraudsel.data.options import ReadOptions
+from fraudsel.errors import InputError
+
+Cells = Any  # a pyarrow ChunkedArray; pyarrow ships no types
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.int64]
+Lines = range | Positions
+
+BLANKS = ("-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
+_NO_TEXT = pa.scalar(None, pa.string())
+_ONE_KIND = ("string", "integer", "floating", "boolean", "empty")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the rows of stacked files came from. A frame in memory has its index instead."""
+
+    files: Sequence[str] = ()
+    lines: Sequence[Lines] = ()
+    index: Any = None
+
+    def file_of(self, positions: Any) -> Positions:
+        ends = np.cumsum([len(lines) for lines in self.lines])
+        return np.asarray(np.searchsorted(ends, positions, side="right"), dtype=np.int64)
+
+    def where(self, position: int) -> str:
+        if not self.files:
+            return f"the row at index {masked(self.index[position])}"
+        file = int(self.file_of(position))
+        return f"{self.files[file]}, row {self.lines[file][position - sum(map(len, self.lines[:file]))]}"
+
+
+@dataclass
+class Intake:
+    """One reading in progress: its options so far, and what it has to tell."""
+
+    options: ReadOptions
+    origin: Origin
+    notes: list[str] = field(default_factory=list)
+
+    def settle(self, option: str, value: Any) -> None:
+        if getattr(self.options, option) is None:
+            self.options = replace(self.options, **{option: value})
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def refuse(self, name: str, cells: Cells, bad: Mask, problem: str) -> NoReturn:
+        """Name the first bad cell. ``problem`` goes on from "amt is 'x'", and ends with the mend."""
+        first, others = int(np.argmax(bad)), int(bad.sum()) - 1
+        value = text(cells.slice(first, 1))[0].as_py()
+        more = f" (and {count(others, 'more row')})" if others else ""
+        shown = "blank" if value is None else repr(masked(value))
+        raise InputError(f"In {self.origin.where(first)}{more}, {name} is {shown}{problem}")
+
+
+def masked(value: object) -> str:
+    """A value fit for a message: short, and without what could be a card number.
+
+    >>> masked("paid by 4111 1111 1111 1234")
+    'paid by ****1234'
+    """
+    return re.sub(r"(?<![\d.])(?:\d[ -]?){9,}(\d{4})", r"****\1", str(value))[:60]
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listing(names: Sequence[object], most: int = 30) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
+
+
+def from_objects(values: Any) -> Cells:
+    """Python values as one column. Mixed kinds become text, since Arrow would coerce one to the other."""
+    if pd.api.types.infer_dtype(values, skipna=True) in _ONE_KIND:
+        try:
+            return pa.chunked_array([pa.array(values, from_pandas=True)])
+        except (OverflowError, pa.ArrowException):
+            pass
+    floats = pa.array([v if isinstance(v, float) else None for v in values], pa.float64(), from_pandas=True)
+    rest = [
+        None if v is None or v is pd.NA or v is pd.NaT or isinstance(v, float) else str(v) for v in values
+    ]
+    return pc.coalesce(text(pa.chunked_array([floats])), pa.array(rest, pa.string()))
+
+
+def from_series(series: pd.Series) -> Cells:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes = series.cat.codes.to_numpy()
+        return from_series(series.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
+    if series.dtype == object or isinstance(series.dtype, pd.PeriodDtype | pd.SparseDtype):
+        return from_objects(series.to_numpy(dtype=object))
+    cells = pa.array(series, from_pandas=True)
+    return plain(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+
+
+def plain(cells: Cells) -> Cells:
+    """Without dictionary encoding, which is a matter of storage."""
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+
+
+def is_number(cells: Cells) -> bool:
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
+
+
+def text(cells: Cells) -> Cells:
+    """Any column as trimmed text that loses nothing, null where empty."""
+    kind = cells.type
+    if pa.types.is_floating(kind):
+        wide = cells.cast(pa.float64())
+        exact = 2.0 ** (53 if kind == pa.float64() else 24)
+        whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), exact))
+        digits = pc.if_else(whole, wide, None).cast(pa.int64()).cast(pa.string())
+        rest = pc.if_else(pc.or_(whole, pc.is_nan(wide)), None, wide).cast(pa.string())
+        # A fourth decimal keeps a true 1.234 from being taken for a thousand and more.
+        return pc.coalesce(digits, pc.replace_substring_regex(rest, r"^(-?\d{1,3}\.\d{3})$", r"\10"))
+    if pa.types.is_duration(kind):
+        cells = cells.cast(pa.duration("ns")).cast(pa.int64()).cast(pa.time64("ns"))
+    strings = cast(cells, pa.string())
+    if strings is None:
+        strings = pa.chunked_array([[v if v is None else str(v) for v in cells.to_pylist()]], pa.string())
+    strings = pc.utf8_trim(strings, " \t\r\n\0\xa0\u200b\u3000\ufeff")
+    empty = pc.equal(strings, "")
+    return pc.if_else(empty, _NO_TEXT, strings) if pc.any(empty).as_py() else strings
+
+
+def filled_text(cells: Cells) -> Cells:
+    """Text in which the usual ways to write "no value" are null too."""
+    strings = text(cells)
+    blank = pc.is_in(pc.ascii_lower(strings), pa.array(BLANKS))
+    return pc.if_else(blank, _NO_TEXT, strings) if pc.any(blank).as_py() else strings
+
+
+def cast(cells: Cells, kind: Any) -> Cells:
+    """The column as another type, or None when one of its values is not of that type."""
+    try:
+        cells.slice(0, 64).cast(kind)  # Arrow goes on to the end after a failure, slowly.
+        return cells.cast(kind)
+    except pa.ArrowException:
+        return None
+
+
+def matches(strings: Cells, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(strings, f"^(?:{pattern})$"))
+
+
+def mask(booleans: Cells) -> Mask:
+    return np.asarray(pc.fill_null(booleans, False), dtype=bool)
+
+
+def to_numpy(cells: Cells) -> NDArray[Any]:
+    """A writable array: for a single chunk Arrow lends its own read-only memory."""
+    return np.concatenate(
+        [chunk.to_numpy(zero_copy_only=False) for chunk in cells.chunks or [pa.array([], cells.type)]]
+    )
+
+
+def distinct(strings: Cells) -> tuple[Cells, Positions]:
+    """The distinct values, null among them, and each row's place in them."""
+    values = pc.unique(strings)
+    return pa.chunked_array([values]), to_numpy(pc.index_in(strings, values)).astype(np.int64)

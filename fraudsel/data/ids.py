@@ -1,0 +1,76 @@
+"""Ids of transactions, cards and terminals, kept exact: int64 where that loses nothing, else text."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fraudsel.data import cells as c
+from fraudsel.data.cells import Cells, Intake, Mask, Positions
+
+_LOST = (
+    ": a spreadsheet or a floating-point type has rounded this id, so different ids may look alike. "
+    "Export the column again as text."
+)
+
+
+def ids(name: str, cells: Cells, intake: Intake, *, required: bool) -> Any:
+    exact = exact_ids(name, cells, intake)
+    if exact.null_count:
+        if required:
+            blank = c.mask(pc.is_null(exact))
+            intake.refuse(name, cells, blank, ", but every row needs its id. Fill it in, or remove the row.")
+        intake.note(f"{name} is blank in {c.count(exact.null_count, 'row')}, which share no history.")
+    if not pa.types.is_integer(exact.type):
+        return exact.to_pandas()
+    if exact.null_count:
+        return pd.arrays.IntegerArray(c.to_numpy(pc.fill_null(exact, 0)), c.mask(pc.is_null(exact)).copy())
+    return c.to_numpy(exact)
+
+
+def exact_ids(name: str, cells: Cells, intake: Intake) -> Cells:
+    if pa.types.is_integer(cells.type) and (whole := c.cast(cells, pa.int64())) is not None:
+        return whole
+    if cells.type == pa.float32() and (rounded := c.mask(pc.greater_equal(pc.abs(cells), 2.0**24))).any():
+        intake.refuse(name, cells, rounded, _LOST)
+    strings = c.filled_text(cells)
+    if (whole := _integers(strings)) is not None:
+        return whole
+    if (rounded := c.matches(strings, r"-?\d(?:[.,]\d+)?[eE]\+\d+")).any():
+        intake.refuse(name, cells, rounded, _LOST)
+    # 12.0 is how a column of whole numbers with a blank in it is saved, and ="012" how zeros are guarded.
+    strings = pc.replace_substring_regex(strings, r"""^(?:(-?\d+)[.,]0+|="(\d+)"|'(\d+))$""", r"\1\2\3")
+    if (whole := _integers(strings)) is not None:
+        return whole
+    if not pc.all(pc.string_is_ascii(strings)).as_py():
+        strings = pc.utf8_normalize(strings, "NFC")
+    if len(intake.origin.files) < 2:
+        return strings
+    padded, short = with_zeros_back(strings, intake.origin.file_of(np.arange(len(strings))))
+    if short.any():
+        first = intake.origin.where(int(short.argmax()))
+        intake.note(f"{name} got back the leading zeros that the other files have, first in {first}.")
+    return padded
+
+
+def _integers(strings: Cells) -> Cells:
+    whole = c.cast(strings, pa.int64())
+    if whole is None or pc.any(pc.not_equal(whole.cast(pa.string()), strings)).as_py():
+        return None
+    return whole
+
+
+def with_zeros_back(strings: Cells, file: Positions) -> tuple[Cells, Mask]:
+    """Pad the ids of files that stored them as numbers, when all other files show one fixed width.
+
+    Within one file, 007 and 7 stay two ids.
+    """
+    zeros = c.matches(strings, r"0\d+")
+    if not zeros.any():
+        return strings, zeros
+    digits, length = c.matches(strings, r"\d+"), c.to_numpy(pc.fill_null(pc.utf8_length(strings), 0))
+    widths = np.unique(length[digits & np.isin(file, np.unique(file[zeros]))])
+    short = digits & (length < widths[0]) & (len(widths) == 1)
+    return pc.if_else(short, pc.utf8_lpad(strings, int(widths[0]), "0"), strings), short
