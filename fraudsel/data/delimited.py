@@ -91,6 +91,8 @@ def read_delimited(
         raise _ragged(name, int(lines[min(surplus)]), width, len(header))
     if len(lines) and _cut_short(utf8, columns[-1], separator, quoted and utf8.count(b'"') % 2 == 1):
         raise InputError(f"{name} ends in the middle of row {lines[-1]}: it was cut short. Export it again.")
+    if quoted and utf8.count(b"\n") > top + len(lines) + 1:
+        _check_quotes(name, columns, lines, separator)
     return without_empty((header + [""] * width)[:width], columns, lines)
 
 
@@ -99,6 +101,18 @@ def _cut_short(utf8: bytes, last_column: Cells, separator: str, odd_quotes: bool
     if odd_quotes and utf8.endswith(b'"' + last_column[-1].as_py().replace('"', '""').encode()):
         return True
     return utf8.endswith(separator.encode()) and len(last_column) > 20 and c.text(last_column).null_count == 1
+
+
+def _check_quotes(name: str, columns: list[Cells], lines: Lines, separator: str) -> None:
+    """Two stray quotes make one value of all the rows between them."""
+    mark = re.escape(separator)
+    whole_row = rf"\n(?:[^\n{mark}]*{mark}){{{min(max(len(columns) - 1, 2), 500)}}}"
+    swallowing = reduce(np.logical_or, (c.mask(pc.match_substring_regex(one, whole_row)) for one in columns))
+    if swallowing.any():
+        raise InputError(
+            f"In {name}, row {lines[int(swallowing.argmax())]} opens a quote that takes in the rows after it. "
+            "Close or remove the quote."
+        )
 
 
 def _ragged(name: str, line: int, fields: int, expected: int) -> InputError:

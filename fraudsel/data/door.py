@@ -137,9 +137,9 @@ def normalise(frame: pd.DataFrame) -> pd.DataFrame:
     tx = typed_frame(series, roles, intake, ready=ready)
     if ID in tx and not how.has_id and not tx[ID].is_unique:
         del tx[ID]  # positions from two readings, put together
-    # A row doubled since the reader checked shares its time with its copy, which the order would show.
+    # Text ids are slow to compare. A row doubled since the reader did shares its copy's time, as the order shows.
     ordered = TIME in tx and order.is_ordered(tx)
-    if ID in tx and not (vouched and ordered):
+    if ID in tx and (tx[ID].dtype == np.int64 or not (vouched and ordered)):
         tx = order.each_id_once(tx, ID, intake)
     if TIME in tx:
         tx = tx if ordered else order.in_time_order(tx)
@@ -231,11 +231,13 @@ def _label(
     else:
         stack = read_stack(listed, Wanted(mapping, optional=feed.ROLES), given, intake.notes)
         columns, origin = stack.columns, stack.origin
-    # A misspelt name must not quietly turn into a guess.
     absent = {role: name for role, name in mapping.items() if ROLES[role] not in tx}
-    if any(len(cells) for cells in columns.values()):
-        Wanted(absent).resolve(list(columns), "the labels")
     # The feed comes from another system, so what the transactions showed about dates does not settle its own.
     own = Intake(given, origin, intake.notes)
-    feed.join_labels(tx, columns, mapping, own)
+    found = feed.join_labels(tx, columns, mapping, own)
+    # A misspelt name must not quietly turn into a guess, or leave the column that it meant unread.
+    spare = bool(found) and len(columns) > sum(map(len, found.values()))
+    Wanted({role: name for role, name in absent.items() if spare or role in found}).resolve(
+        columns, "the labels"
+    )
     intake.settle("day_first", own.options.day_first)

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -87,7 +88,8 @@ def _columnar(path: Path, kind: str, wanted: Wanted) -> _Read:
     packed = path.suffix.lower() in packing.OPENERS
     with pa.BufferReader(packing.unpacked(path)) if packed else pa.OSFile(str(path)) as source:
         file = pq.ParquetFile(source) if kind == "Parquet" else pa.ipc.open_file(source)
-        stored = (file.schema_arrow if kind == "Parquet" else file.schema).names
+        schema = file.schema_arrow if kind == "Parquet" else file.schema
+        stored, ranges = schema.names, _range_indexes(schema)
         place = {name: i for i, name in enumerate(tidy(stored)) if not name.startswith("__index_level_")}
         names = wanted.among(list(place))
         chosen = [place[name] for name in names]
@@ -96,7 +98,17 @@ def _columnar(path: Path, kind: str, wanted: Wanted) -> _Read:
             table = file.read([stored[i] for i in chosen], use_threads=file.metadata.num_rows > 200_000)
         else:
             table = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(included_fields=chosen)).read_all()
-    return list(place), dict(zip(names, map(c.plain, table.columns), strict=False)), range(1, len(table) + 1)
+    columns = dict(zip(names, map(c.plain, table.columns), strict=False))
+    counted = [name for name, values in ranges.items() if name not in place and len(values) == len(table)]
+    columns |= {name: c.from_series(pd.Series(ranges[name])) for name in wanted.among(counted)}
+    return [*place, *counted], columns, range(1, len(table) + 1)
+
+
+def _range_indexes(schema: Any) -> dict[str, range]:
+    """Of a named index that counts evenly, such as ids, pandas stores only the two ends."""
+    indexes = (schema.pandas_metadata or {}).get("index_columns", ())
+    named = [index for index in indexes if isinstance(index, dict) and index.get("name")]
+    return {str(index["name"]): range(index["start"], index["stop"], index["step"]) for index in named}
 
 
 def _by_rows(

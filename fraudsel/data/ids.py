@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Intake, Mask, Positions
 
+_GROUPED = r"[1-9]\d{0,2}(?:[.,'\p{Zs}]\d{3})+"
 _LOST = (
     ": a spreadsheet or a floating-point type has rounded this id, so different ids may look alike. "
     "Export the column again as text."
@@ -33,15 +35,21 @@ def ids(name: str, cells: Cells, intake: Intake, *, required: bool) -> Any:
 def exact_ids(name: str, cells: Cells, intake: Intake) -> Cells:
     if pa.types.is_integer(cells.type) and (whole := c.cast(cells, pa.int64())) is not None:
         return whole
-    if cells.type == pa.float32() and (rounded := c.mask(pc.greater_equal(pc.abs(cells), 2.0**24))).any():
+    if pa.types.is_floating(cells.type) and (rounded := _rounded(c.to_numpy(cells))).any():
         intake.refuse(name, cells, rounded, _LOST)
     strings = c.filled_text(cells)
     if (whole := _integers(strings)) is not None:
         return whole
-    if (rounded := c.matches(strings, r"-?\d(?:[.,]\d+)?[eE]\+\d+")).any():
+    if (rounded := c.matches(strings, r"-?\d(?:[eE]\+|[.,]\d+[eE]\+?)\d+")).any():
         intake.refuse(name, cells, rounded, _LOST)
+    # A spreadsheet's number format groups the digits. By itself, 12.000 is rather a whole number's decimals.
+    grouped = c.matches(strings, _GROUPED) & ~c.matches(strings, r"\d+\.000")
+    if grouped.any() and c.matches(strings.drop_null(), rf"\d+|{_GROUPED}").all():
+        strings = pc.replace_substring_regex(strings, r"\D", "")
     # 12.0 is how a column of whole numbers with a blank in it is saved, and ="012" how zeros are guarded.
-    strings = pc.replace_substring_regex(strings, r"""^(?:(-?\d+)[.,]0+|="(\d+)"|'(\d+))$""", r"\1\2\3")
+    strings = pc.replace_substring_regex(
+        strings, r"""^(?:(-?\d+)(?:\.0+|,00?)|="(\d+)"|'(\d+))$""", r"\1\2\3"
+    )
     if (whole := _integers(strings)) is not None:
         return whole
     if not pc.all(pc.string_is_ascii(strings)).as_py():
@@ -53,6 +61,14 @@ def exact_ids(name: str, cells: Cells, intake: Intake) -> Cells:
         first = intake.origin.where(int(short.argmax()))
         intake.note(f"{name} got back the leading zeros that the other files have, first in {first}.")
     return padded
+
+
+def _rounded(values: NDArray[Any]) -> Mask:
+    """Floats beyond their type's precision, or all of them as round as 2.29E+15 once it is parsed."""
+    size = np.abs(np.nan_to_num(values))
+    long = size >= 1e12
+    beyond = size >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
+    return np.asarray(beyond if (size[long] % 1e7).any() else beyond | long)
 
 
 def _integers(strings: Cells) -> Cells:

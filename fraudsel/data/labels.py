@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from fraudsel.data import cells as c
@@ -76,8 +75,8 @@ def _from_words(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
             f", which says neither fraud nor genuine (its values are {_shown(words)}). "
             f"Correct it, or name the value that means fraud with {flag('fraud_value', 'VALUE')}.",
         )
-    frauds = [word for word, sense in zip(words, meanings, strict=True) if sense == 1 and word != "1"]
-    if frauds and not pa.types.is_boolean(cells.type):
+    frauds = [word for word, sense in zip(words, meanings, strict=True) if sense == 1]
+    if set(frauds) - {"1", "true", "fraud"}:
         intake.note(f"In {name}, {_shown(frauds)} means fraud.")
     return np.array(meanings, dtype=np.float64)[rows]
 

@@ -145,8 +145,9 @@ def could_hold(role: str, name: str, sample: Cells) -> bool:
     if role in _JOINABLE or dated:
         return dated and role in _JOINABLE
     values = set(sample.to_pylist())
-    if role == "label":
-        return len(values) <= 3 or all(meaning(value) is not None for value in values)
+    yes_or_no = all(meaning(value) is not None for value in values)
+    if role == "label" or (yes_or_no and len(sample) > 2):
+        return role == "label" and (yes_or_no or len(values) <= 3)
     return _mostly(sample, r".*\d.*") if role == "amount" else role != "id" or len(values) > len(sample) / 2
 
 

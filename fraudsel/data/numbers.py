@@ -59,7 +59,14 @@ def _parse(strings: Cells, intake: Intake) -> tuple[NDArray[np.float64], Mask, M
     return np.where(negative, -values, values)[rows], unreadable[rows], unsure[rows], evidence
 
 
+def _without_decimals(cells: Cells) -> Cells:
+    """A database's DECIMAL as floats. By way of text, since the direct cast is a last digit off."""
+    fractional = pa.types.is_decimal(cells.type) and cells.type.scale > 0
+    return cells.cast(pa.string()).cast(pa.float64()) if fractional else cells
+
+
 def amounts(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
+    cells = _without_decimals(cells)
     if c.is_number(cells):
         values = c.to_numpy(cells).astype(np.float64, copy=False)
     else:
@@ -103,6 +110,7 @@ def ride_along(name: str, cells: Cells, intake: Intake) -> Any:
     """A column with no role: numbers where all of its values are numbers, else text."""
     if pa.types.is_timestamp(cells.type):
         return cells.to_pandas()
+    cells = _without_decimals(cells)
     if not c.is_number(cells) and not pa.types.is_boolean(cells.type):
         cells = c.text(cells)
         typed = _typed(name, c.filled_text(cells), intake) if looks_numeric(cells, intake) else None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from charset_normalizer import from_bytes
 
 from fraudsel.data.options import flag
 from fraudsel.errors import InputError
@@ -65,25 +66,24 @@ def unpacked(path: Path) -> bytes:
 
 def as_utf8(path: Path, encoding: str | None, notes: list[str]) -> bytes:
     raw = unpacked(path)
-    if encoding is not None:
-        raw = raw.decode(encoding).removeprefix("\ufeff").encode()
-    elif not raw.isascii():
-        from charset_normalizer import from_bytes
-
-        # Left to choose among all code pages, it picks another one for each day's few accents.
-        found = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=100).best()
-        if found is None:
-            raise UnicodeError
-        if found.encoding == "cp1252":
-            notes.append(
-                "Text that is not UTF-8 was read as Windows-1252. --encoding names another encoding."
-            )
-        raw = str(found).encode()
-    if b"\0" in raw[:4]:
+    text = _decoded(raw, notes) if encoding is None else raw.decode(encoding).removeprefix("\ufeff")
+    if "\0" in text[:4]:
         raise UnicodeError
-    if not raw or raw.isspace():
+    if not text or text.isspace():
         raise InputError(f"{path} is empty. Export it again, or remove it.")
-    return raw
+    return text.encode()
+
+
+def _decoded(raw: bytes, notes: list[str]) -> str:
+    # Left to choose among all code pages, the library picks another one for each day's few accents.
+    found = from_bytes(
+        raw, cp_isolation=["ascii", "utf_8", "utf_16", "utf_32", "cp1252"], threshold=100
+    ).best()
+    if found is None:
+        raise UnicodeError
+    if found.encoding == "cp1252":
+        notes.append("Text that is not UTF-8 was read as Windows-1252. --encoding names another encoding.")
+    return str(found)
 
 
 def encoding_error(path: Path, encoding: str | None) -> InputError:

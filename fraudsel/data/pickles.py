@@ -35,11 +35,14 @@ _RECORDS = {
     "Int64Index UInt64Index Float64Index DatetimeIndex __pyx_unpickle_NDArrayBacked DatetimeArray "
     "DatetimeTZDtype TimedeltaArray Categorical CategoricalDtype StringArray ArrowStringArray StringDtype "
     "IntegerArray FloatingArray BooleanArray BooleanDtype Float32Dtype Float64Dtype Int8Dtype Int16Dtype "
-    "Int32Dtype Int64Dtype UInt8Dtype UInt16Dtype UInt32Dtype UInt64Dtype NA",
+    "Int32Dtype Int64Dtype UInt8Dtype UInt16Dtype UInt32Dtype UInt64Dtype NA _unpickle_timestamp "
+    "_nat_unpickle __nat_unpickle",
     "pyarrow": "_restore_array py_buffer type_for_alias",
     "pytz": "_p _UTC",
-    "builtins": "bytearray",
+    "zoneinfo": "ZoneInfo",
+    "builtins": "bytearray getattr",  # a ZoneInfo is pickled by way of getattr
 }
+_TIMESTAMP_UNITS = {7: "s", 8: "ms", 9: "us", 10: "ns"}
 
 
 class _Record:
@@ -51,6 +54,9 @@ class _Record:
         record = super().__new__(cls)
         record.args = args
         return record
+
+    def __call__(self, *args: Any) -> "_Record":
+        return self
 
     def __setstate__(self, state: Any) -> None:
         self.state = state
@@ -89,7 +95,15 @@ def _bytes(data: Any) -> Any:
 
 
 def _scalar(value: Any) -> Any:
-    return np.frombuffer(value.args[1], _dtype(value.args[0]))[0] if isinstance(value, _Record) else value
+    if not isinstance(value, _Record):
+        return value
+    if value.kind == "_unpickle_timestamp":
+        ticks, _, zone, *resolution = value.args
+        unit = _TIMESTAMP_UNITS[resolution[0]] if resolution else "ns"
+        return pd.Timestamp(int(ticks), unit=unit, tz=None if zone is None else "UTC")
+    if value.kind.endswith("nat_unpickle"):
+        return None
+    return np.frombuffer(value.args[1], _dtype(value.args[0]))[0]
 
 
 def _rows(values: NDArray[Any]) -> list[Cells]:

@@ -147,6 +147,10 @@ def _days(name: str, strings: Cells, days: Cells, intake: Intake) -> Times:
     spellings = [day or "" for day in written.to_pylist()]
     found = [_YEAR_LAST.fullmatch(day) for day in spellings]
     left, right = (np.array([int(m[group]) if m else 0 for m in found], dtype=int) for group in (1, 2))
+    short = [m for m in found if m and len(m[3]) == 2]
+    if len({m[3] for m in short}) > len({m[1] for m in short}):  # years change less often than days or months
+        mend = "Write the years with four digits."
+        intake.refuse(name, strings, (left > 0)[rows], f", whose year may be first or last. {mend}")
     day_first = intake.options.day_first
     if day_first is None and (left != right).any():
         for_day, for_month = (
