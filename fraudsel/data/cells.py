@@ -1,9 +1,10 @@
 """Columns as they arrive, as Arrow arrays, and the way from a bad cell back to its file and row."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -138,6 +139,15 @@ def text(cells: Cells) -> Cells:
     strings = pc.utf8_trim(strings, " \t\r\n\0\xa0\u200b\u3000\ufeff")
     empty = pc.equal(strings, "")
     return pc.if_else(empty, _NO_TEXT, strings) if pc.any(empty).as_py() else strings
+
+
+def normalized(strings: Cells, form: Literal["NFC", "NFKC"]) -> Cells:
+    """One spelling for each accent. Arrow's own function leaves them decomposed in older versions."""
+    if pc.all(pc.string_is_ascii(strings), min_count=0).as_py():
+        return strings
+    written, rows = distinct(strings)
+    spelled = [value and unicodedata.normalize(form, value) for value in written.to_pylist()]
+    return pa.chunked_array([spelled], pa.string()).take(rows)
 
 
 def filled_text(cells: Cells) -> Cells:

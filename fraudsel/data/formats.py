@@ -160,7 +160,10 @@ def _workbook(
         names = book.sheet_names if sheet is None else [find(str(sheet), book.sheet_names)]
         if names == [None]:
             raise InputError(f"{path} has no sheet {sheet!r}. {nearest(str(sheet), book.sheet_names)}")
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     except calamine.CalamineError as error:
         raise OSError from error
     sheets = {name: rows for name, rows in sheets.items() if rows}

@@ -52,8 +52,7 @@ def exact_ids(name: str, cells: Cells, intake: Intake) -> Cells:
     )
     if (whole := _integers(strings)) is not None:
         return whole
-    if not pc.all(pc.string_is_ascii(strings)).as_py():
-        strings = pc.utf8_normalize(strings, "NFC")
+    strings = c.normalized(strings, "NFC")
     if len(intake.origin.files) < 2:
         return strings
     padded, short = with_zeros_back(strings, intake.origin.file_of(np.arange(len(strings))))

@@ -39,7 +39,7 @@ def _parse(strings: Cells, intake: Intake) -> tuple[NDArray[np.float64], Mask, M
             nothing = np.zeros(len(strings), dtype=bool)
             return c.to_numpy(plain), nothing, nothing, "."
     written, rows = c.distinct(strings)
-    bare = pc.replace_substring(pc.utf8_normalize(written, "NFKC"), "−", "-")
+    bare = pc.replace_substring(c.normalized(written, "NFKC"), "−", "-")
     bare = pc.replace_substring_regex(bare, rf"^([-+(]?)\s*{_CURRENCY}\s*|\s*{_CURRENCY}([-)]?)$", r"\1\2")
     negative = c.matches(bare, _SIGNED)
     bare = pc.utf8_ltrim(pc.replace_substring_regex(bare, _SIGNED, r"\1\2\3"), "+")

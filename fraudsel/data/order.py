@@ -37,7 +37,7 @@ def _ticks(tx: pd.DataFrame) -> Positions:
 def _tied(ticks: Positions) -> Mask:
     """Of sorted times, those that are not alone."""
     same = ticks[1:] == ticks[:-1]
-    return np.append(same, False) | np.append(False, same)
+    return np.asarray(np.append(same, False) | np.append(False, same))
 
 
 def is_ordered(tx: pd.DataFrame) -> bool:
@@ -105,7 +105,8 @@ def each_row_once(tx: pd.DataFrame, but: list[str], intake: Intake) -> pd.DataFr
 
 
 def _day(time: np.datetime64) -> np.datetime64:
-    return time.astype("datetime64[D]")
+    day: np.datetime64 = time.astype("datetime64[D]")
+    return day
 
 
 def check_span(tx: pd.DataFrame, intake: Intake) -> None:

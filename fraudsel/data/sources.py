@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -109,7 +110,7 @@ def _oldest_first(file: File) -> tuple[np.datetime64, list[str]]:
 
 def list_files(source: Source, notes: list[str], without: Iterable[File] = ()) -> list[File]:
     """Each file once, in the order in which a later one corrects an earlier."""
-    items = source if isinstance(source, list | tuple) else [source]
+    items: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
         raise InputError(
             f"Cannot read from this {type(source).__name__}. Name a file, a pattern, a folder or a list of "
@@ -142,7 +143,7 @@ def needed(
 
     def true_to_name(named: Span, file: File) -> bool:
         span = peek(file)
-        return span is not None and named[0] <= span[0] and span[1] <= named[1]
+        return span is not None and bool(named[0] <= span[0] and span[1] <= named[1])
 
     for outward, edge, earlier in ((before[::-1], inside[:1], True), (after, inside[-1:], False)):
         ended = False

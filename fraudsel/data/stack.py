@@ -15,6 +15,9 @@ from fraudsel.data.options import ReadOptions
 from fraudsel.data.sources import File
 from fraudsel.errors import InputError
 
+_BATCH_FILES = 16
+_BLOCK_BYTES = 256 << 20
+
 
 @dataclass(frozen=True)
 class Stack:
@@ -26,8 +29,13 @@ class Stack:
 
 def read_stack(files: Sequence[File], wanted: Wanted, options: ReadOptions, notes: list[str]) -> Stack:
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    parts: list[Part] = []
     try:
-        parts = list(pool.map(lambda file: read_file(file.path, file.partitions, wanted, options), files))
+        for at in range(0, len(files), _BATCH_FILES):
+            batch = files[at : at + _BATCH_FILES]
+            parts += _compacted(
+                [*pool.map(lambda f: read_file(f.path, f.partitions, wanted, options), batch)]
+            )
     finally:
         pool.shutdown(cancel_futures=True)
     said = list(dict.fromkeys(note for part in parts for note in part.notes))
@@ -62,6 +70,21 @@ def read_stack(files: Sequence[File], wanted: Wanted, options: ReadOptions, note
         columns[name] = _stacked(pieces, [len(part.lines) for part in parts])
     origin = Origin([part.name for part in parts], [part.lines for part in parts])
     return Stack(columns, roles, [name for name in names if name not in columns], origin)
+
+
+def _compacted(parts: list[Part]) -> list[Part]:
+    """Move each column of small files into one block: Arrow cannot give scattered pieces back to the system."""
+    for name, first in list(parts[0].columns.items()):
+        alike = [part for part in parts if name in part.columns and part.columns[name].type == first.type]
+        column = pa.chunked_array(
+            [chunk for part in alike for chunk in part.columns[name].chunks], first.type
+        )
+        if len(alike) > 1 and column.nbytes < _BLOCK_BYTES:
+            block = column.combine_chunks()
+            for part in alike:
+                rows = len(part.lines)
+                part.columns[name], block = pa.chunked_array([block[:rows]]), block[rows:]
+    return parts
 
 
 def _changed_header(

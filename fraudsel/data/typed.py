@@ -12,7 +12,7 @@ from fraudsel.data import ids, labels, numbers, times
 from fraudsel.data.cells import Cells, Intake
 from fraudsel.roles import ROLES
 
-_RELEASE_ROWS = 2_000_000
+_RELEASE_ROWS = 200_000
 
 
 def has_type(role: str, column: pd.Series, *, vouched: bool) -> bool:
