@@ -104,8 +104,12 @@ def resampling_leak(
     if isinstance(settings["cv"], PrequentialSplit):
         raise InputError("Resampled rows have no dates, so this study needs stratified folds. Leave cv out.")
     grid = _grid(estimator, sampler, ratios, steps)
-    honest = _by_ratio(select(tx, [grid], **settings)).iloc[:, 0].dropna()
     study = prepare(tx, [grid], Settings.of(settings))
+    if (metric := study.metrics[0]).roles:
+        raise InputError(
+            f"Made-up rows have no {metric.roles[0]}, which {metric.name} needs. Put another metric first."
+        )
+    honest = _by_ratio(select(tx, [grid], **settings)).iloc[:, 0].dropna()
     rows, design, flattered = study.plan.final.train, study.design, []
     for candidate in study.candidates:
         if candidate.params["sampler__sampling_strategy"] not in honest.index:

@@ -164,7 +164,14 @@ def test_the_toolbox_from_a_config_file(fraudsel, table, tmp_path):
     assert "met in" in fraudsel("select table.csv --out run --config tools.toml")
     assert fraudsel("score run table.csv --out scores.csv --json")["rows"] == len(table)
     for kind in ("sweep", "leak"):
-        assert len(fraudsel(f"study {kind} table.csv --out {kind} --config tools.toml --json")["rows"]) == 2
+        assert (
+            len(
+                fraudsel(f"study {kind} table.csv --metric f1 --out {kind} --config tools.toml --json")[
+                    "rows"
+                ]
+            )
+            == 2
+        )
         assert (tmp_path / kind / f"{kind}.png").stat().st_size > 5000
 
 

@@ -196,6 +196,7 @@ def test_a_name_is_made_of_the_recipe_alone(small):
             {"grids": [fs.Grid(LinearSVC(), dict.fromkeys(["C", "tol", "max_iter"], range(1, 10**4)))]},
             "limit",
         ),
+        ({"grids": [fs.Grid(LGBMClassifier(), {"clf__num_leavs": [4]})]}, "'num_leaves'"),
         ({"metric": ["f1"]}, "'metrics'"),
         ({"build": "handbok"}, "'handbook'"),
         ({"features": ["TX_AMONT"]}, "TX_AMOUNT"),

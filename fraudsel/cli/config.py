@@ -28,7 +28,7 @@ class Section(BaseModel):
         if unknown := [key for key in given if key not in cls.model_fields]:
             inner = {
                 key: name
-                for name, one in cls.model_fields.items()
+                for name, one in reversed(cls.model_fields.items())
                 for kind in (one.annotation, *typing.get_args(one.annotation))
                 for key in getattr(kind, "model_fields", ())
             }

@@ -11,9 +11,12 @@ from sklearn.model_selection import ParameterGrid
 
 from fraudsel.errors import InputError, nearest
 from fraudsel.folds import check_days
+from fraudsel.search.catalog import check_parameter
 from fraudsel.search.recipe import as_key, from_recipe, library_of, own_code, spell, to_recipe
 
 MAX_CANDIDATES = 10_000
+# These accept any parameter name, and use every core unless told otherwise.
+_BOOSTERS = ("lightgbm", "xgboost")
 Steps = list[tuple[str, Any]]
 
 
@@ -108,9 +111,7 @@ def _ready(step: Any, seed: int) -> Any:
         owner, _, last = name.rpartition("__")
         if last == "random_state" and value is None:
             changes[name] = seed
-        elif last == "n_jobs" and (
-            value is not None or library_of(params.get(owner, step)) in ("lightgbm", "xgboost")
-        ):
+        elif last == "n_jobs" and (value is not None or library_of(params.get(owner, step)) in _BOOSTERS):
             changes[name] = 1
     return step.set_params(**changes) if changes else step
 
@@ -127,6 +128,9 @@ def _set(base: Any, params: dict[str, Any]) -> Steps:
         raise InputError(
             f"The grid has no parameter {wrong!r}. {nearest(wrong, known)}" if wrong else str(error)
         ) from error
+    for name, _, param in (key.partition("__") for key in full):
+        if param and library_of(step := pipeline.named_steps[name]) in _BOOSTERS:
+            check_parameter(type(step), param)
     steps = [(name, step) for name, step in pipeline.steps if step not in (None, "passthrough")]
     if not steps or not any(
         hasattr(steps[-1][1], method) for method in ("predict_proba", "decision_function")
@@ -147,14 +151,18 @@ def _candidates(grid: Grid, seed: int) -> Iterator[Candidate]:
         for days in windows
         for params in settings
     ]
-    keys = dict.fromkeys(key for row in rows for key in row)
-    varied = tuple(key for key in keys if len({as_key(to_recipe(row.get(key))) for row in rows}) > 1)
     for row in rows:
         days = row.get("train_days")
         steps = _set(base, {key: value for key, value in row.items() if key != "train_days"})
         name = " + ".join(spell(to_recipe(step)) for _, step in steps) + (f" on {days} days" if days else "")
         ready = [(step_name, _ready(step, seed)) for step_name, step in steps]
-        yield Candidate(name, family, row, ready, days, varied, grid.version)
+        yield Candidate(name, family, row, ready, days, version=grid.version)
+
+
+def _varied(rows: Sequence[dict[str, Any]]) -> tuple[str, ...]:
+    """The parameters that differ within a family: the grids of one name."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return tuple(key for key in keys if len({as_key(to_recipe(row.get(key))) for row in rows}) > 1)
 
 
 def expand(grids: Sequence[Grid], seed: int) -> list[Candidate]:
@@ -163,13 +171,18 @@ def expand(grids: Sequence[Grid], seed: int) -> list[Candidate]:
         raise InputError(
             f"The grids hold {count:,} candidates, and the limit is {MAX_CANDIDATES:,}. List fewer values."
         )
+    listed = [candidate for grid in grids for candidate in _candidates(grid, seed)]
+    varied = {
+        family: _varied([c.params for c in listed if c.grid == family]) for family in {c.grid for c in listed}
+    }
     found, keys_by_name = [], dict[str, list[str]]()
-    for candidate in (one for grid in grids for one in _candidates(grid, seed)):
+    for candidate in listed:
         keys = keys_by_name.setdefault(candidate.name, [])
         if candidate.key not in keys:
             keys.append(candidate.key)
         rank = keys.index(candidate.key)
-        found.append(replace(candidate, name=f"{candidate.name} #{rank + 1}") if rank else candidate)
+        name = f"{candidate.name} #{rank + 1}" if rank else candidate.name
+        found.append(replace(candidate, name=name, varied=varied[candidate.grid]))
     return found
 
 

@@ -1,0 +1,1 @@
+"""Timings and long checks. Run `python -m benchmarks --help`."""
