@@ -1,0 +1,37 @@
+"""Print a Markdown table of the benchmarks named, or of all. Run it on an otherwise idle machine."""
+
+import argparse
+import os
+import platform
+
+from benchmarks import interfaces, quality, speed
+
+ALL = [
+    speed.simulator,
+    speed.features,
+    speed.card_precision,
+    speed.end_to_end,
+    speed.grids,
+    speed.weekly,
+    speed.scale,
+    quality.flaml,
+    quality.switches,
+    interfaces.interfaces,
+]
+
+if __name__ == "__main__":
+    by_name = {benchmark.__name__: benchmark for benchmark in ALL}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(by_name))
+    parser.add_argument(
+        "--sparkov", metavar="FILE", help="also select on this output of the Sparkov generator"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(by_name):
+        parser.error(f"there is no benchmark {unknown.pop()!r}; choose from {', '.join(by_name)}")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | Plain | fraudsel | Ratio | Note |\n| --- | --- | --- | --- | --- |")
+    for name in arguments.names or by_name:
+        by_name[name]()
+    if arguments.sparkov:
+        quality.sparkov(arguments.sparkov)
