@@ -178,3 +178,12 @@ def test_a_feed_from_memory():
 def test_a_feed_in_doubt_is_refused(feed, columns, message, tmp_path):
     with pytest.raises(InputError, match=message):
         fed(tmp_path, feed, columns={role: name for role, name in columns.items() if role != "label"})
+
+
+def test_a_feeds_other_columns_are_no_label_unless_the_user_says_so(tmp_path):
+    feed = "ref,chargeback_date,chargeback_reason,status\n3,2024-01-20,stolen,won\n5,2024-01-22,stolen,lost\n"
+    columns = {"id": "ref", "time": "when"}
+    tx = fed(tmp_path, feed, columns=columns)
+    assert frauds(tx) == {3: "01-20", 5: "01-22"}
+    assert "names one of chargeback_reason, status" in notes(tx)
+    assert frauds(fed(tmp_path, feed, columns=columns, fraud_value="lost")) == {5: "01-22"}

@@ -145,3 +145,13 @@ def test_inspect(small):
     assert (found["rows"], found["frauds"]) == (len(small), small["TX_FRAUD"].sum())
     assert found["cards"] == small["CUSTOMER_ID"].nunique()
     assert found["total_amount"] == pytest.approx(small["TX_AMOUNT"].sum())
+
+
+def test_a_named_decimal_mark_outranks_the_evidence():
+    assert column("amount", ["1.234", "12.5"]).tolist() == [1.234, 12.5]
+    assert column("amount", ["1.234", "12.5"], decimal=",").tolist() == [1234, 12.5]
+
+
+def test_a_frame_without_rows():
+    found = inspect(as_transactions(pd.DataFrame({"TX_DATETIME": [], "TX_FRAUD": [], "TX_AMOUNT": []})))
+    assert (found["rows"], found["frauds"], found["first"]) == (0, 0, None)

@@ -168,7 +168,8 @@ def _series(frame: pd.DataFrame, *, with_index: bool) -> dict[Any, pd.Series]:
         )
     plain = frame.copy(deep=False)
     plain.attrs, plain.index = {}, pd.RangeIndex(len(frame))
-    names = list(frame.columns) if frame.columns.is_unique else naming.tidy(frame.columns)
+    simple = frame.columns.is_unique and frame.columns.nlevels == 1
+    names = list(frame.columns) if simple else naming.tidy(frame.columns)
     names = [name.strip() if isinstance(name, str) and name.strip() not in names else name for name in names]
     series = {name: column for name, (_, column) in zip(names, plain.items(), strict=True)}
     levels = [name for name in frame.index.names if with_index and name is not None and name not in series]

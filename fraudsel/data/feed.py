@@ -31,7 +31,9 @@ def _rows_of(listed: Cells, known: Cells) -> Positions:
     return rows[places]
 
 
-def _roles(columns: Mapping[str, Cells], mapping: naming.Columns, known: Cells) -> dict[str, list[str]]:
+def _roles(
+    columns: Mapping[str, Cells], mapping: naming.Columns, known: Cells, intake: Intake
+) -> dict[str, list[str]]:
     """The feed's columns: those named for the roles, then those that leave no doubt."""
     names = list(columns)
     found = naming.Wanted({}).resolve(names, "the labels")
@@ -57,6 +59,12 @@ def _roles(columns: Mapping[str, Cells], mapping: naming.Columns, known: Cells) 
         hits = {name: int((_rows_of(c.text(columns[name]), known) >= 0).sum()) for name in others}
         others = [name for name in others if hits[name] * 2 >= max(hits.values())]
     settle("id", others)
+    choice = naming.fold(intake.options.fraud_value or "").split(",")
+    named = [
+        n for n in free() if set(map(naming.fold, pc.unique(c.text(columns[n])).drop_null())) & set(choice)
+    ]
+    if "label" not in found and len(named) == 1 and not choice[0].isdigit():
+        found["label"] = named
     settle("label", [name for name in words if name in free() and len(free()[name])])
     for role in ("id", "label_time") if free() else ("id",):
         if role not in found:
@@ -75,7 +83,7 @@ def join_labels(
     label, arrived = np.zeros(len(tx)), np.full(len(tx), np.datetime64("NaT", "ns"))
     found: dict[str, list[str]] = {}
     if any(len(cells) for cells in columns.values()):
-        found = _roles(columns, mapping, known)
+        found = _roles(columns, mapping, known, intake)
         entries = _entries(columns, found, known, intake)
         label[entries.index], arrived[entries.index] = entries["label"], entries["time"]
     else:
@@ -100,7 +108,9 @@ def _entries(
     if "label" in found:
         feed["label"] = labels(found["label"][0], columns[found["label"][0]], intake)
     used = ", ".join(f"{role} from {'+'.join(names)}" for role, names in found.items())
-    every = "" if "label" in found else " Every listed transaction is a fraud."
+    spare = [c.masked(name) for name in columns if not any(name in names for names in found.values())]
+    unless = f", unless --column label=NAME names one of {c.listing(spare, 5)}" if spare else ""
+    every = "" if "label" in found else f" Every listed transaction is a fraud{unless}."
     intake.note(f"The labels gave the {used}.{every} Unlisted rows are genuine.")
     if (unmatched := feed["row"].to_numpy() < 0).any():
         intake.note(

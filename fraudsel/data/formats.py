@@ -74,7 +74,7 @@ def read_file(path: Path, partitions: dict[str, str], wanted: Wanted, options: R
                 f"Cannot open {path}: {error.strerror}. Check the path and its rights."
             ) from error
         raise InputError(
-            f"{path} is cut short, damaged or not a {kind} file. Export or copy it again."
+            f"{path} is cut short, damaged or not in the {kind} format. Export or copy it again."
         ) from error
     # A partitioned folder keeps some columns in its paths alone.
     in_path = [key for key in partitions if find(key, header) is None]

@@ -64,7 +64,7 @@ def exact_ids(name: str, cells: Cells, intake: Intake) -> Cells:
 
 def _rounded(values: NDArray[Any]) -> Mask:
     """Floats beyond their type's precision, or all of them as round as 2.29E+15 once it is parsed."""
-    size = np.abs(np.nan_to_num(values))
+    size = np.abs(np.nan_to_num(values.astype(np.float64)))
     long = size >= 1e12
     beyond = size >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
     return np.asarray(beyond if (size[long] % 1e7).any() else beyond | long)

@@ -19,6 +19,7 @@ _JOINABLE = ("time", "label_time")
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,}[- ,]+\d{2,4}|[A-Za-z]{3,} \d\d?,? \d{4}"
 _CLOCK = r"\d\d?:\d\d.*"
 _TIME_WORDS = r"time|date|when|\bts\b|\bdt\b|\bat\b|\bday\b"
+_ABOUT_A_FRAUD = r"\b(reason|code|type|scenario|category|amount|amt|fee|id)\b"
 # For each role, patterns over the words of a name, the surest first. A column goes to the first role it fits.
 _HINTS = {
     "label_time": [r"label|chargeback|cbk|dispute|report|fraud"],
@@ -146,6 +147,8 @@ def could_hold(role: str, name: str, sample: Cells) -> bool:
         return dated and role in _JOINABLE
     values = set(sample.to_pylist())
     yes_or_no = all(meaning(value) is not None for value in values)
+    if role == "label" and re.search(_ABOUT_A_FRAUD, _words(name)):
+        return False
     if role == "label" or (yes_or_no and len(sample) > 2):
         return role == "label" and (yes_or_no or len(values) <= 3)
     return _mostly(sample, r".*\d.*") if role == "amount" else role != "id" or len(values) > len(sample) / 2

@@ -28,12 +28,14 @@ def _grammar(decimal: str, thousands: str) -> str:
     return rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
 
 
-def _parse(strings: Cells, intake: Intake) -> tuple[NDArray[np.float64], Mask, Mask, str | None]:
+def _parse(
+    strings: Cells, intake: Intake, told: str | None = None
+) -> tuple[NDArray[np.float64], Mask, Mask, str | None]:
     """The values, the rows that are no number, those with two readings, and the decimal mark shown.
 
-    Only a value like 1.234 has two readings. The column's other values settle it, and else the option.
+    Only a value like 1.234 has two readings. ``told`` settles it, else the column's other values, else the option.
     """
-    if (plain := c.cast(strings, pa.float64())) is not None:
+    if told != "," and (plain := c.cast(strings, pa.float64())) is not None:
         head = strings.slice(0, 1000)
         if (c.matches(head, r".*\..*") & ~c.matches(head, _EITHER)).any():
             nothing = np.zeros(len(strings), dtype=bool)
@@ -46,7 +48,7 @@ def _parse(strings: Cells, intake: Intake) -> tuple[NDArray[np.float64], Mask, M
     point, comma = c.matches(bare, _grammar(".", ",")), c.matches(bare, _grammar(",", "."))
     shown = [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
     evidence = shown[0] if len(shown) == 1 else None
-    decimal = evidence or intake.options.decimal
+    decimal = told or evidence or intake.options.decimal
     by_comma = comma & (~point | (decimal == ","))
     digits = pc.if_else(
         by_comma,
@@ -71,7 +73,7 @@ def amounts(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
         values = c.to_numpy(cells).astype(np.float64, copy=False)
     else:
         strings = c.filled_text(cells)
-        values, unreadable, unsure, decimal = _parse(strings, intake)
+        values, unreadable, unsure, decimal = _parse(strings, intake, intake.options.decimal)
         if unreadable.any():
             intake.refuse(name, cells, unreadable, ", which is not a number. Correct it, or leave it blank.")
         if unsure.any():
@@ -133,10 +135,12 @@ def _typed(name: str, strings: Cells, intake: Intake) -> Cells:
     values, unreadable, unsure, _ = _parse(strings, intake)
     if unreadable.any():
         first = intake.origin.where(int(unreadable.argmax()))
-        intake.note(f"{name} was read as text, because its value in {first} is not a number.")
+        intake.note(f"{c.masked(name)} was read as text, because its value in {first} is not a number.")
         return None
     if unsure.any() and c.matches(strings, ".*,.*").any():
-        intake.note(f"{name} was read as text. If it holds numbers, name their decimal mark with --decimal.")
+        intake.note(
+            f"{c.masked(name)} was read as text. If it holds numbers, name their decimal mark with --decimal."
+        )
         return None
     if (np.abs(values) >= 2**53).any() and c.matches(strings.drop_null(), r"\d+").all():
         return None

@@ -36,8 +36,10 @@ def _ticks(tx: pd.DataFrame) -> Positions:
 
 def _tied(ticks: Positions) -> Mask:
     """Of sorted times, those that are not alone."""
-    same = ticks[1:] == ticks[:-1]
-    return np.asarray(np.append(same, False) | np.append(False, same))
+    tied = np.zeros(len(ticks), dtype=bool)
+    tied[1:] = ticks[1:] == ticks[:-1]
+    tied[:-1] |= tied[1:]
+    return tied
 
 
 def is_ordered(tx: pd.DataFrame) -> bool:

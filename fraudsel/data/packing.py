@@ -67,6 +67,7 @@ def unpacked(path: Path) -> bytes:
 def as_utf8(path: Path, encoding: str | None, notes: list[str]) -> bytes:
     raw = unpacked(path)
     text = _decoded(raw, notes) if encoding is None else raw.decode(encoding).removeprefix("\ufeff")
+    del raw
     if "\0" in text[:4]:
         raise UnicodeError
     if not text or text.isspace():
