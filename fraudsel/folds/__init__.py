@@ -1,11 +1,11 @@
 """Which rows train, and which are scored."""
 
 from fraudsel.folds.fold import FINAL, TEST, VALIDATION, Dates, Fold, Rows
-from fraudsel.folds.plan import Plan, dated_plan, splitter_plan
+from fraudsel.folds.plan import Plan, dated_plan, longer_folds, splitter_plan
 from fraudsel.folds.prequential import PrequentialSplit, check_days
 from fraudsel.folds.timeline import Timeline
 
 __all__ = [
     "FINAL", "TEST", "VALIDATION", "Dates", "Fold", "Plan", "PrequentialSplit", "Rows", "Timeline",
-    "check_days", "dated_plan", "splitter_plan",
+    "check_days", "dated_plan", "longer_folds", "splitter_plan",
 ]  # fmt: skip

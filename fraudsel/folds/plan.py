@@ -1,6 +1,8 @@
 """All the folds of one study, dated or not, and what the user should know about them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -46,8 +48,7 @@ class Plan:
         for stage in dict.fromkeys(fold.stage for fold in self.folds):
             if not plan.stage(stage):
                 reasons = " or ".join(dict.fromkeys(why for f, why in left_out.items() if f.stage == stage))
-                mend = "longer folds (--train-days, --test-days)" if self.final.dates else "fewer splits"
-                raise InputError(f"Every {stage} fold has {reasons}. Check the labels, or use {mend}.")
+                raise InputError(f"Every {stage} fold has {reasons}.")
         return plan
 
 
@@ -77,7 +78,7 @@ def dated_plan(timeline: Timeline, cv: PrequentialSplit, *, latest_only: bool = 
     if cv.as_of is None and as_of <= timeline.last_day:
         notes.append(f"The last day, {as_of}, stops early and does not count as whole.")
     maturity, unreported = clock.maturity_days(tx, as_of, cv.delay_days), None
-    if LABEL_TIME in tx:
+    if clock.has_label_time(tx).any():
         latest = [*spans.values()][-1]
         unreported = clock.unreported_share(tx, as_of, np.arange(latest[0].test_start, latest[-1].test_end))
         notes.append(
@@ -90,6 +91,18 @@ def dated_plan(timeline: Timeline, cv: PrequentialSplit, *, latest_only: bool = 
                 "A longer --delay-days trains on older days with fuller labels."
             )
     return Plan(folds, timeline.fold(FINAL, 0, last), timeline, as_of, maturity, unreported, notes=notes)
+
+
+def longer_folds(timeline: Timeline, cv: PrequentialSplit) -> str:
+    """A sentence that offers folds long enough to hold the frauds that these lack."""
+    for train, test, count in product((2, 4, 8), (1, 2, 4), range(min(cv.n_folds, 4), 0, -1)):
+        with suppress(InputError):
+            longer = replace(
+                cv, n_folds=count, train_days=cv.train_days * train, test_days=cv.test_days * test
+            )
+            dated_plan(timeline, longer).without_empty_folds(None)
+            return f"These settings would fit: {longer.spelt}."
+    return "No longer folds would do either: check the labels, or give an --as-of nearer to the frauds."
 
 
 def splitter_plan(

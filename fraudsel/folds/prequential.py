@@ -17,6 +17,7 @@ from fraudsel.metrics import Ints
 from fraudsel.roles import LABEL, ROLES, TIME
 
 MAX_DAYS = 3660
+_LENGTHS = ("n_folds", "train_days", "delay_days", "test_days")
 
 
 def check_days(name: str, value: object, least: int = 1) -> None:
@@ -48,13 +49,24 @@ class PrequentialSplit:
     anchor: Day | None = None
 
     def __post_init__(self) -> None:
-        for name in ("n_folds", "train_days", "delay_days", "test_days"):
+        for name in _LENGTHS:
             check_days(name, getattr(self, name), least=int(name != "delay_days"))
         if self.stage not in (VALIDATION, TEST):
             raise InputError(f"stage is {self.stage!r}. It must be 'validation' or 'test'.")
         for name in ("as_of", "anchor"):
             if getattr(self, name) is not None:
                 clock.midnight(getattr(self, name), name)
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {name: int(getattr(self, name)) for name in _LENGTHS}
+
+    @property
+    def spelt(self) -> str:
+        """Its settings as a message offers them, for both kinds of user."""
+        flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in self.lengths.items())
+        call = ", ".join(f"{name}={value}" for name, value in self.lengths.items())
+        return f"{flags} (PrequentialSplit({call}))"
 
     def moment(self, timeline: Timeline) -> np.datetime64:
         return clock.default_as_of(timeline.time) if self.as_of is None else clock.midnight(self.as_of)
@@ -113,11 +125,9 @@ class PrequentialSplit:
                 one = replace(self, n_folds=1, delay_days=delay, **short)  # type: ignore[arg-type]
                 if (spare := have - one.days_needed(stage, wait)) >= 0:
                     per_fold = one.test_days * (2 if stage == VALIDATION else 1)
-                    fit = {"n_folds": min(1 + spare // per_fold, self.n_folds), **short, "delay_days": delay}
-                    flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in fit.items())
-                    call = ", ".join(f"{key}={value}" for key, value in fit.items())
+                    fit = replace(one, n_folds=min(1 + spare // per_fold, self.n_folds))
                     proviso = "" if delay == self.delay_days else ", if labels really arrive that soon"
-                    return f"These settings would fit{proviso}: {flags} (PrequentialSplit({call}))."
+                    return f"These settings would fit{proviso}: {fit.spelt}."
         return "No dated folds fit: add earlier days, use a later --as-of, or give stratified folds as cv."
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

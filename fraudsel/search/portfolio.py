@@ -18,7 +18,7 @@ from fraudsel.search.grid import Grid, Steps
 WINDOWS = (7, 28, 56)
 
 # The frauds per genuine row to keep, by the least number of frauds. Few frauds can afford many genuine rows.
-_RATIOS = ((1500, 0.1), (400, 0.03), (0, 0.005))
+_RATIOS = ((1500, 0.1), (400, 0.05), (0, 0.005))
 # A longer window adds little beyond this many sampled rows.
 _ENOUGH_ROWS = 400_000
 # The other families get the longest window with no more frauds than this, which keeps them cheap.
@@ -29,7 +29,7 @@ _FRAUDS_FOR_SMOTE = 20
 def _booster(**params: Any) -> Any:
     # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur.
     shape = {"num_leaves": 12, "min_child_samples": 10, "max_bin": 1023, "colsample_bytree": 0.5}
-    pace = {"n_estimators": 150, "learning_rate": 0.08, "reg_lambda": 4}
+    pace = {"n_estimators": 75, "learning_rate": 0.08, "reg_lambda": 4}
     return make("lightgbm", **shape, **pace, force_col_wise=True, deterministic=True, **params)
 
 

@@ -70,8 +70,10 @@ def still_in(values: Floats, frauds: int) -> np.ndarray:
     return np.logical_and(close, gap <= max(margin - _WORTHWHILE * scale, margin / 2))
 
 
-def race(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold]) -> Ranking:
-    """Score fold by fold, latest first, and drop the candidates that are clearly beaten."""
+def race(
+    engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold], test: Sequence[Fold]
+) -> Ranking:
+    """Score fold by fold, latest first, dropping the clearly beaten; then score the finalists on ``test``."""
     order = folds[::-1]
     while alive := _sound(engine, candidates, folds):
         dropped: dict[str, int] = {}
@@ -85,9 +87,12 @@ def race(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold])
                 candidate.name: count for candidate, kept in zip(alive, keep, strict=True) if not kept
             }
             alive = [candidate for candidate in alive if candidate.name not in dropped]
+        if len(alive) <= FINALISTS:
+            engine.evaluate(alive, [*folds, *test])  # All are finalists, so one pool keeps every worker busy.
         ranked = rank(engine, alive, folds)
         # One that failed late may have pushed others out, so the race is run again without it.
         if (sound := _sound(engine, candidates, folds)) == list(candidates):
+            engine.evaluate(ranked[:FINALISTS], test)
             return Ranking(ranked, dropped)
         candidates = sound
     return Ranking([])

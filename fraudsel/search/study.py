@@ -11,7 +11,16 @@ from fraudsel.clock import DAY
 from fraudsel.data import normalise, reading, require_roles
 from fraudsel.errors import InputError
 from fraudsel.features import feature_names, lookback_days
-from fraudsel.folds import VALIDATION, Plan, PrequentialSplit, Rows, Timeline, dated_plan, splitter_plan
+from fraudsel.folds import (
+    VALIDATION,
+    Plan,
+    PrequentialSplit,
+    Rows,
+    Timeline,
+    dated_plan,
+    longer_folds,
+    splitter_plan,
+)
 from fraudsel.metrics import Metric, resolve
 from fraudsel.roles import CARD, TIME
 from fraudsel.search import columns
@@ -92,7 +101,9 @@ def _portfolio(plan: Plan, cv: Any) -> list[Grid]:
     first = plan.folds[0]
     if not isinstance(cv, PrequentialSplit):
         return portfolio([None], len(first.train), first.train.frauds)
-    windows = sorted({cv.train_days, *(days for days in WINDOWS if not first.lacks(days))})
+    windows = sorted(
+        {cv.train_days, *(days for days in WINDOWS if days > cv.train_days and not first.lacks(days))}
+    )
     rows = first.training(windows[-1])
     return portfolio(windows, len(rows) / windows[-1], rows.frauds / windows[-1])
 
@@ -199,7 +210,16 @@ def prepare(
         raise InputError(
             "A grid gives train_days, which needs dated folds. Use a PrequentialSplit, or drop it."
         )
-    plan = plan.without_empty_folds(shortest_window(candidates, cv))
+    try:
+        plan = plan.without_empty_folds(shortest_window(candidates, cv))
+    except InputError as error:
+        dated = plan.timeline and isinstance(cv, PrequentialSplit)
+        mend = (
+            longer_folds(plan.timeline, cv)
+            if plan.timeline and dated
+            else "Check the labels, or use fewer splits."
+        )
+        raise InputError(f"{error} {mend}") from None
     columns.refuse_leaks(tx, named, settings.allow, _first_training_rows(plan))
 
     span = _span(plan, candidates, len(tx))

@@ -12,7 +12,7 @@ from fraudsel.metrics.named import is_built_in
 from fraudsel.roles import TIME
 from fraudsel.search.engine import Engine
 from fraudsel.search.grid import Candidate, rebuild
-from fraudsel.search.race import FINALISTS, Ranking, race, rank
+from fraudsel.search.race import Ranking, race, rank
 from fraudsel.search.settings import Settings
 from fraudsel.search.study import Grids, Study, prepare
 from fraudsel.selection import final, record
@@ -29,8 +29,7 @@ def search(study: Study, engine: Engine) -> Ranking:
     """Rank the candidates on the validation folds, and score the test folds, which change nothing."""
     validation, test, candidates = study.plan.stage(VALIDATION), study.plan.stage(TEST), study.distinct
     if study.search == "race":
-        ranking = race(engine, candidates, validation)
-        engine.evaluate(ranking.ranked[:FINALISTS], test)
+        ranking = race(engine, candidates, validation, test)
     else:
         engine.evaluate(candidates, validation + test)
         ranking = Ranking(rank(engine, candidates, validation))

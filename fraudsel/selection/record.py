@@ -86,14 +86,8 @@ def settings_record(study: Study) -> dict[str, Any]:
     record = {
         one.name: getattr(settings, one.name) for one in fields(settings) if one.name not in _INCIDENTAL
     }
-    cv: Any = repr(study.cv)
-    if isinstance(study.cv, PrequentialSplit):
-        cv = {
-            name: int(getattr(study.cv, name))
-            for name in ("n_folds", "train_days", "delay_days", "test_days")
-        }
     return record | {
-        "cv": cv,
+        "cv": study.cv.lengths if isinstance(study.cv, PrequentialSplit) else repr(study.cv),
         "as_of": study.as_of,
         "delay_days": int(study.delay_days),
         "holdout": settings.holdout if isinstance(settings.holdout, float | None) else repr(settings.holdout),
