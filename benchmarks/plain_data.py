@@ -80,7 +80,7 @@ def features(tx, delay=7):
     """Group-by-apply with rolling windows."""
     time = tx["TX_DATETIME"].dt
     flags = {
-        "TX_DURING_WEEKEND": (time.weekday >= 5).astype(int),
+        "TX_DURING_WEEKEND": (time.day_of_week >= 5).astype(int),
         "TX_DURING_NIGHT": (time.hour <= 6).astype(int),
     }
     cards = tx.groupby("CUSTOMER_ID", group_keys=False)[["TX_DATETIME", "TX_AMOUNT"]].apply(_of_card)

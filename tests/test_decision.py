@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
 from kit import QUICK, ByColumn, trees
 from sklearn import metrics as sk
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit, cross_val_score
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 import fraudsel as fs
 from fraudsel.decision import Calibration, Rule, persist
@@ -135,6 +136,23 @@ def test_new_rows_get_the_scores_of_the_evaluation(small, run):
 def test_scoring_refuses_what_would_give_wrong_features(small, run, spoil, cause):
     with pytest.raises(fs.InputError, match=cause):
         run.score(spoil(small))
+
+
+def test_scoring_from_the_first_days_is_too_little_history(small, run):
+    with pytest.raises(fs.InputError, match="needs history from"):
+        run.score(small, start="2018-04-05")
+
+
+def test_a_pipeline_that_encodes_for_itself_is_left_alone(table):
+    tx = table.drop(columns="e").assign(kind=table.index % 3 * 10)
+    encode = make_column_transformer((OneHotEncoder(), ["shop", "kind"]), remainder="passthrough")
+    grid, cv = fs.Grid(LogisticRegression(), steps=[("encode", encode)]), StratifiedKFold(3)
+    run = fs.select(
+        tx, [grid], cv=cv, holdout=None, build=None, features=["*"], exclude=["TX_AMOUNT"], n_jobs=1
+    )
+    plain = cross_val_score(grid.pipeline(), tx[run.features], tx["TX_FRAUD"], cv=cv, scoring="roc_auc")
+    assert run.info["validation"]["roc_auc"] == pytest.approx(plain.mean(), abs=1e-12)
+    assert run.score(tx)["score"].notna().all()
 
 
 def test_top_cards_and_their_reasons(small):

@@ -101,6 +101,14 @@ def test_a_fold_without_fraud_is_left_out_and_named(small):
     assert run.table().filter(like="Test").notna().all().all()
 
 
+def test_sparse_frauds_get_settings_that_fit(small):
+    tx = small.assign(TX_FRAUD=small["TX_FRAUD"].where(small["TX_TIME_DAYS"] % 21 == 0, 0))
+    with pytest.raises(fs.InputError, match="would fit") as caught:
+        fs.select(tx, [trees(2)], **QUICK)
+    fit = {name: int(number) for name, number in re.findall(r"(\w+)=(\d+)", str(caught.value))}
+    assert fs.select(tx, [trees(2)], cv=fs.PrequentialSplit(**fit), **QUICK).info["test"]
+
+
 def test_blank_labels_are_neither_trained_on_nor_scored(small):
     tx = small.assign(TX_FRAUD=small["TX_FRAUD"].mask(small.index % 3 == 0))
     run, whole = (fs.select(rows, [trees(2)], **QUICK) for rows in (tx, small))

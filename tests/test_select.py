@@ -8,6 +8,7 @@ from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
 from kit import QUICK, ByColumn, Counting, Vandal, top_fraud, trees
 from lightgbm import LGBMClassifier
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -133,6 +134,29 @@ def test_failures(small, search):
         fs.select(small, [fs.Grid(ByColumn(fails_from=0))], **options)
     with pytest.raises(fs.InputError, match=r"The winner.*out of luck"):
         fs.select(small, [fs.Grid(ByColumn(fails_from=test_stage)), weak], **options)
+
+
+def test_local_classes_of_one_name_with_only_a_decision_function(small):
+    def by(column):
+        class Local(BaseEstimator):
+            def fit(self, X, y):
+                self.classes_ = np.array([0, 1])
+                return self
+
+            def decision_function(self, X):
+                return X[column].to_numpy()
+
+        return fs.Grid(Local())
+
+    run = fs.select(small, [by("TX_DURING_NIGHT"), by("TX_AMOUNT")], **QUICK)
+    assert run.best.name == "Local() #2"
+
+
+def test_progress_goes_to_standard_error_on_request(small, capsys):
+    fs.select(small, [trees(2)], **QUICK)
+    assert capsys.readouterr() == ("", "")
+    fs.select(small, [trees(2)], progress=True, **QUICK)
+    assert "Fitting" in capsys.readouterr().err
 
 
 def test_a_metric_that_gives_nan_cannot_win(small):

@@ -23,13 +23,16 @@ def typical_rows(X: pd.DataFrame, count: int = 12) -> dict[str, list[Any]]:
     """Made-up rows: the first holds each column's median or commonest value, the others a mix of quantiles."""
     rng, rows = np.random.default_rng(0), {}
     for name, column in X.items():
-        if is_text(column):
-            rows[name] = [next(map(str, column.mode()), None)] * count
+        values = column.dropna()
+        if is_text(column) or values.empty:
+            commonest = values.mode().tolist()[:1] or [None if is_text(column) else 0.0]
+            rows[name] = [
+                one if isinstance(one, int | float | None) else str(one) for one in commonest
+            ] * count
         else:
-            values = column.dropna().to_numpy(dtype=float)
-            rows[name] = np.quantile(
-                values if len(values) else [0.0], [0.5, *rng.beta(0.4, 0.2, count - 1)]
-            ).tolist()
+            # Values that really occur, since a step of the user's may know no others.
+            places = np.array([0.5, *rng.beta(0.4, 0.2, count - 1)]) * (len(values) - 1)
+            rows[name] = np.sort(values.to_numpy())[places.round().astype(int)].tolist()
     return rows
 
 
@@ -80,8 +83,8 @@ class FraudModel(ClassifierMixin):
                 f"The model needs the columns {missing[:5]}. To score raw rows, call run.score(tx)."
             )
         X = model_input(X[self.features])
-        for name, (usual, *_) in self.spec["typical"].items():
-            if not isinstance(usual, float):
+        for name in self.spec["named"]:
+            if name in self.spec["text"]:
                 X[name] = X[name] if is_text(X[name]) else X[name].convert_dtypes().astype(object)
             elif is_text(X[name]):
                 if X[name].notna().any():

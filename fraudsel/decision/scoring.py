@@ -44,8 +44,10 @@ def through_the_door(frame: pd.DataFrame, data: Mapping[str, Any]) -> pd.DataFra
 def _check_history(model: FraudModel, tx: pd.DataFrame, start: np.datetime64, accept_days: Any) -> None:
     spec, time = model.spec, clock.times(tx)
     days = lookback_days(spec["build"], spec["delay_days"])
-    # A model fitted on a short history never saw more, so it asks for no more.
-    since = max(start - days * DAY, min(clock.midnight(spec["history_from"]), start))
+    since = start - days * DAY
+    if start >= clock.midnight(spec["trained_on"].get("train_first", spec["history_from"])):
+        # A model whose own training rows had less history asks for no more than they had.
+        since = max(since, clock.midnight(spec["history_from"]))
     first = time[0].astype("datetime64[D]")
     if first > since + spec["longest_gap_days"] * DAY:
         raise InputError(

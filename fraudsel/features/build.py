@@ -9,6 +9,7 @@ import pandas as pd
 from joblib import cpu_count
 
 from fraudsel import clock
+from fraudsel.data import normalise
 from fraudsel.errors import InputError
 from fraudsel.features.catalogue import computed, feature_names, lookback_days
 from fraudsel.features.history import DAY, Feature, History, Ints, Values, sort_by, unpack
@@ -33,14 +34,13 @@ def add_features(tx: pd.DataFrame, build: str = "extended", delay_days: int = 7)
     >>> add_features(tx, "handbook", delay_days=7)["TERMINAL_ID_RISK_7DAY_WINDOW"].tolist()
     [0.0, 0.0, 1.0]
     """
-    from fraudsel.data import normalise
-
     tx = normalise(tx)
     require(tx.columns, "time", purpose="Building features")
     built = build_features(tx, build, delay_days)
-    columns = {name: tx[name].array.copy() for name in tx.columns}
-    columns |= {name: built[name].array for name in built.columns if name != AMOUNT}
-    return pd.DataFrame(columns, index=tx.index, copy=False)
+    built = built.drop(columns=AMOUNT, errors="ignore").set_axis(tx.index)
+    featured = pd.concat([tx.drop(columns=built.columns, errors="ignore"), built], axis=1)
+    featured.attrs = dict(tx.attrs)
+    return featured
 
 
 def build_features(tx: pd.DataFrame, build: str | None, delay_days: int, first_row: int = 0) -> pd.DataFrame:

@@ -34,7 +34,8 @@ class Habits:
 
     @cached_property
     def size(self) -> Ints:
-        return np.rint(_UNIT * np.log1p(np.abs(self.history.amount))).astype(np.int64)
+        size: Ints = np.rint(_UNIT * np.log1p(np.abs(self.history.amount))).astype(np.int64)
+        return size
 
     def _typical(self, span: int) -> Floats:
         """The mean size: unlike the mean amount, a few huge frauds hardly move it."""

@@ -79,7 +79,8 @@ class Labels:
         if (self.reported <= self.settles).all():
             return last
         unreported = _last_above(self.reported, self._passed(self.settles), history.key)
-        return np.maximum(last, np.append(0, self.frauds + 1)[unreported])
+        last = np.maximum(last, np.append(0, self.frauds + 1)[unreported])
+        return last
 
     def since_genuine(self) -> Ints:
         return self._age(self.history.key, self._last_genuine)

@@ -20,8 +20,11 @@ def daily_counts(time: Times, start: np.datetime64, end: np.datetime64) -> Ints:
     return np.diff(np.searchsorted(time, np.arange(start, end + DAY).astype(time.dtype)))
 
 
-def _accepted(days: Iterable[Day]) -> list[np.datetime64]:
-    return [clock.midnight(day, "accept_days") for day in ([days] if isinstance(days, str) else days)]
+def accepted_days(days: Day | Iterable[Day]) -> list[np.datetime64]:
+    return [
+        clock.midnight(day, "accept_days")
+        for day in (days if isinstance(days, Iterable) and not isinstance(days, str) else [days])
+    ]
 
 
 def check_days_delivered(
@@ -29,7 +32,7 @@ def check_days_delivered(
 ) -> None:
     """Refuse a day with far fewer rows than the same weekday has in the weeks around it."""
     first = time[0].astype("datetime64[D]")
-    counts, accepted = daily_counts(time, first, end), _accepted(accept)
+    counts, accepted = daily_counts(time, first, end), accepted_days(accept)
     delivered = int((time[-1].astype("datetime64[D]") - first) / DAY) + 1
     # The first day of an export is often a part of one.
     for at in range(max(int((start - first) / DAY), 1), len(counts)):
@@ -54,7 +57,7 @@ def check_labels_arrive(
     frauds = tx.loc[clock.is_fraud(tx), [name for name in clock.COLUMNS if name in tx]]
     opened = clock.times(tx)[0].astype("datetime64[D]") + delay_days * DAY
     counts = daily_counts(np.sort(clock.known_at(frauds, delay_days)), max(as_of - 84 * DAY, opened), as_of)
-    if as_of - DAY in _accepted(accept):
+    if as_of - DAY in accepted_days(accept):
         return
     for days in range(min(42, len(counts) - 14), 0, -1):
         before, seen = counts[:-days][-42:], counts[-days:].sum()

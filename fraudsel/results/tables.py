@@ -179,14 +179,15 @@ class Tables:
         """Candidates by the metric that chose, best first.
 
         ``gap`` is how far one trails the best, on the validation folds that both have. It is ``tied``
-        when it has them all and a one-sided paired t-test at 5% cannot tell it from the best.
+        when a one-sided paired t-test at 5% on those folds cannot tell it from the best.
         """
         wide = self.sign(self.metric()) * self.by_fold(VALIDATION)
         first = {entry.name: entry for entry in self.candidates[::-1]}
         entries = [first[name] for name in wide.index]
         behind = wide.loc[wide.mean(axis=1, skipna=False).idxmax()] - wide
-        gap, folds = behind.mean(axis=1).to_numpy(), wide.shape[1]
-        margin = stats.t.ppf(0.95, folds - 1) * behind.sem(axis=1).to_numpy() if folds > 1 else 0
+        gap, folds = behind.mean(axis=1).to_numpy(), behind.count(axis=1).to_numpy()
+        margin = np.nan_to_num(stats.t.ppf(0.95, folds - 1) * behind.sem(axis=1).to_numpy())
+        sound = np.array([entry.failure is None for entry in entries])
         complete = wide.notna().all(axis=1).to_numpy()
         board = pd.DataFrame({
             "candidate": wide.index.to_numpy(),
@@ -194,7 +195,7 @@ class Tables:
             VALIDATION: self.means(VALIDATION, None, entries)["mean"].to_numpy(),
             TEST: self.means(TEST, None, entries)["mean"].to_numpy(),
             "gap": gap,
-            "tied": complete & (gap <= margin),
+            "tied": (complete | sound) & (gap <= margin),
             "seconds": np.array([entry.seconds for entry in entries], dtype=float),
             "status": [entry.status for entry in entries],
         })  # fmt: skip

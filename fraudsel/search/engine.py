@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 from imblearn.under_sampling import RandomUnderSampler
-from tqdm.auto import tqdm
 
 from fraudsel import __version__
 from fraudsel.folds import VALIDATION, Fold, Rows
@@ -20,6 +19,7 @@ from fraudsel.search.fitting import Chain, Fitted, State, advance, fit_all, fit_
 from fraudsel.search.grid import Candidate, Steps
 from fraudsel.search.pools import DaskPool, LocalPool
 from fraudsel.search.prepare import arrange
+from fraudsel.search.progress import progress_bar
 from fraudsel.search.recipe import as_key, to_recipe
 from fraudsel.search.settings import Settings
 from fraudsel.search.store import Store
@@ -200,8 +200,7 @@ class Engine:
         if not (tasks := list(self._tasks(todo))):
             return
         if self._bar is None:
-            hidden = None if self.settings.progress is None else not self.settings.progress
-            self._bar = tqdm(total=0, desc="Fitting", unit="fit", leave=False, disable=hidden)
+            self._bar = progress_bar(self.settings.progress)
         self._bar.total += sum(len(task.chains) for task in tasks)
         self._bar.refresh()
         for task, fitted in self._pool.run(tasks):

@@ -133,8 +133,10 @@ def predict(model: Any, X: Any, **options: Any) -> Predictions:
         raise ValueError("the classifier did not give one finite score per row")
     if type(model) in (*BAGGED, DecisionTreeClassifier) or path_of(type(model)) in (LIGHTGBM, XGBOOST):
         decision = both[:, 1] > both[:, 0]  # Their predict() would work the probabilities out again.
-    else:
+    elif hasattr(model, "predict"):
         decision = np.asarray(model.predict(X, **options)) == 1
+    else:
+        decision = score > (0.5 if score is probability else 0)
     return Predictions(score, decision, probability)
 
 

@@ -143,6 +143,10 @@ def _set(base: Any, params: dict[str, Any]) -> Steps:
 
 def _candidates(grid: Grid, seed: int) -> Iterator[Candidate]:
     base, settings, windows = grid.pipeline(), list(grid.settings), grid.windows
+    if any("train_days" in params for params in settings):
+        raise InputError(
+            "train_days is not a parameter of a step. Give it to the grid itself, beside params."
+        )
     family = grid.name or " + ".join(
         type(step).__name__ for _, step in base.steps if hasattr(step, "get_params")
     )

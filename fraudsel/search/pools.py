@@ -1,5 +1,6 @@
 """Where tasks run: in this process, in joblib's workers, or on a Dask cluster."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -17,6 +18,9 @@ Results = Iterator[tuple[Task, Fitted]]
 _START_SECONDS = 3.0
 _WAIT_SECONDS = 60
 _ATTEMPTS = 4
+
+# loky takes a large fold for a leak, replaces the worker between tasks, and warns from a thread of its own.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", module=".*loky")
 
 
 def _numbered(number: int, *arguments: Any) -> tuple[int, list[Fitted]]:

@@ -68,8 +68,11 @@ def to_recipe(value: Any) -> Any:
             for name, given in sorted(value.get_params(deep=False).items())
             if name not in _INCIDENTAL and repr(given) != defaults.get(name)
         }
-        output = getattr(value, "_sklearn_output_config", {}).get("transform")
-        return {"class": path_of(type(value)), "params": params, **({"output": output} if output else {})}
+        recipe = {"class": path_of(type(value)), "params": params}
+        if output := getattr(value, "_sklearn_output_config", {}).get("transform"):
+            recipe["output"] = output
+        # Classes made inside a function can share a name and differ.
+        return recipe | ({"state": str(id(type(value)))} if "<" in recipe["class"] else {})
     plain = isinstance(value, np.ndarray | np.random.RandomState | range | slice)
     try:
         state = joblib.hash(value)

@@ -1,5 +1,6 @@
 """Every argument of a selection, with its default."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -71,6 +72,8 @@ class Settings:
             object.__setattr__(self, name, [str(one) for one in names])
         if not isinstance(self.seed, int) or not 0 <= self.seed < 2**31:
             raise InputError(f"seed is {self.seed!r}. It must be a whole number from 0 to {2**31 - 1}.")
+        if not isinstance(self.cache, str | os.PathLike | None):
+            raise InputError(f"cache is {self.cache!r}. Give a folder, or None.")
         if self.costs is not None and not isinstance(self.costs, Costs):
             raise InputError(f"costs is {self.costs!r}. Give a Costs, such as fs.Costs(alert=5).")
 

@@ -20,6 +20,7 @@ from fraudsel.roles import ROLES
 from fraudsel.search.engine import Engine
 from fraudsel.search.fitting import reason
 from fraudsel.search.grid import Candidate
+from fraudsel.search.prepare import is_text
 from fraudsel.search.recipe import own_code
 from fraudsel.search.study import Study
 from fraudsel.selection.record import fold_record, prediction_rows
@@ -98,6 +99,7 @@ def final_model(study: Study, engine: Engine, winner: Candidate, decision: dict[
     spec = {
         "features": list(design.X.columns),
         "named": design.named,
+        "text": [name for name in design.named if is_text(design.X[name])],
         "build": study.settings.build if built else None,
         "delay_days": int(study.delay_days),
         "roles": [

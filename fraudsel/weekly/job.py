@@ -13,7 +13,7 @@ from fraudsel.clock import DAY, Day
 from fraudsel.errors import InputError
 from fraudsel.files import StrPath
 from fraudsel.folds import VALIDATION, Timeline
-from fraudsel.folds.health import check_days_delivered, check_labels_arrive
+from fraudsel.folds.health import accepted_days, check_days_delivered, check_labels_arrive
 from fraudsel.search.design import digest
 from fraudsel.search.engine import Engine, library_versions
 from fraudsel.search.grid import Candidate
@@ -202,9 +202,7 @@ def reselect(
                 f"The day {timeline.last_day}, which would complete the week, looks half-delivered: it stops at "
                 f"{timeline.time[-1].astype('datetime64[m]')}. Deliver the rest, or give --as-of."
             )
-        accepted = sorted(
-            {*home.state["accept_days"], *(str(clock.midnight(day, "accept_days")) for day in accept_days)}
-        )
+        accepted = sorted({*home.state["accept_days"], *map(str, accepted_days(accept_days))})
         maturity = clock.maturity_days(tx, as_of, cv.delay_days)
         check_days_delivered(
             timeline.time, as_of - history_days(options, grids, maturity) * DAY, as_of, accepted
