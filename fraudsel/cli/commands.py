@@ -199,7 +199,7 @@ def study(
         estimator(section.classifier),
         estimator(section.sampler),
     )
-    settings = (
+    settings: dict[str, Any] = (
         request.settings
         | {"steps": steps(section.steps)}
         | ({"ratios": section.ratios} if section.ratios else {})

@@ -135,7 +135,8 @@ def _typed(name: str, strings: Cells, intake: Intake) -> Cells:
     values, unreadable, unsure, _ = _parse(strings, intake)
     if unreadable.any():
         first = intake.origin.where(int(unreadable.argmax()))
-        intake.note(f"{c.masked(name)} was read as text, because its value in {first} is not a number.")
+        if unreadable.sum() < len(strings) - strings.null_count:
+            intake.note(f"{c.masked(name)} was read as text, because its value in {first} is not a number.")
         return None
     if unsure.any() and c.matches(strings, ".*,.*").any():
         intake.note(

@@ -1,5 +1,6 @@
 """Do the latest days look like those on which the model was judged?"""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,16 @@ LARGE_SHIFT = 0.25
 _SCORE_BINS = (0.01, 0.05, 0.2, 0.5, 0.8)
 
 
-def _index(before: Any, now: Any, cards: float = np.inf) -> float:
+def _index(binned: Sequence[Any], cards: float = np.inf) -> float:
     """The population stability index of two sets of bin numbers, less what sampling alone would give.
 
     A card's rows are alike, so the sample is worth no more than its number of ``cards``.
     """
-    size = max(before.max(), now.max()) + 1
-    counts = np.array([np.bincount(bins, minlength=size) for bins in (before, now)])
+    size = max(bins.max() for bins in binned) + 1
+    counts = np.array([np.bincount(bins, minlength=size) for bins in binned])
     counts = counts[:, counts.any(axis=0)] + 0.5
     p, q = counts / counts.sum(axis=1, keepdims=True)
-    chance = (len(p) - 1) * sum(1 / min(len(bins), cards) for bins in (before, now))
+    chance = (len(p) - 1) * sum(1 / min(len(bins), cards) for bins in binned)
     return max(float((p - q) @ np.log(p / q) - chance), 0.0)
 
 
@@ -36,13 +37,10 @@ def stability_index(before: pd.Series, now: pd.Series, cards: float = np.inf) ->
     """
     if is_text(before):
         common = before.value_counts().index[:10]
-        return _index(*(common.get_indexer(column) + 1 for column in (before, now)), cards=cards)
+        return _index([common.get_indexer(column) + 1 for column in (before, now)], cards)
     old, new = before.to_numpy(dtype=float), now.to_numpy(dtype=float)
     edges = np.unique(np.nanquantile(old, np.linspace(0.1, 0.9, 9))) if before.notna().any() else np.zeros(1)
-    return _index(
-        *(np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1) for values in (old, new)),
-        cards=cards,
-    )
+    return _index([np.where(np.isnan(one), 0, np.searchsorted(edges, one) + 1) for one in (old, new)], cards)
 
 
 def rate_change(before: Any, now: Any) -> dict[str, Any]:
@@ -53,7 +51,7 @@ def rate_change(before: Any, now: Any) -> dict[str, Any]:
 
 
 def score_drift(before: Floats, now: Floats, threshold: float) -> dict[str, Any]:
-    index = _index(*(np.searchsorted(_SCORE_BINS, scores) for scores in (before, now)))
+    index = _index([np.searchsorted(_SCORE_BINS, scores) for scores in (before, now)])
     return {
         "index": index,
         "shifted": index > LARGE_SHIFT,

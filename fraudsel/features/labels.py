@@ -79,8 +79,8 @@ class Labels:
         if (self.reported <= self.settles).all():
             return last
         unreported = _last_above(self.reported, self._passed(self.settles), history.key)
-        last = np.maximum(last, np.append(0, self.frauds + 1)[unreported])
-        return last
+        latest: Ints = np.maximum(last, np.append(0, self.frauds + 1)[unreported])
+        return latest
 
     def since_genuine(self) -> Ints:
         return self._age(self.history.key, self._last_genuine)

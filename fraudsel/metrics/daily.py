@@ -27,10 +27,12 @@ def _share_taken(score: Floats, weight: Floats, k: int) -> Floats:
     top = np.flatnonzero(score >= floor)
     top = top[np.argsort(-score[top])]
     filled = np.cumsum(weight[top])
+    taken = np.zeros(len(score))
     if filled[-1] <= k:
-        return np.where(score >= floor, 1.0, 0.0)
+        taken[top] = 1
+        return taken
     cut = score[top[np.searchsorted(filled, k)]]
-    taken, tied = (score > cut).astype(float), score == cut
+    taken[score > cut], tied = 1, score == cut
     taken[tied] = (k - weight[score > cut].sum()) / weight[tied].sum()
     return taken
 

@@ -28,7 +28,8 @@ def leading_values(engine: Engine, candidates: Sequence[Candidate], folds: Seque
     """The first metric by candidate and fold, signed so that more is better."""
     metric = engine.metrics[0]
     rows = [[engine.outcomes[c.name, f].values[f.stage][metric.name] for f in folds] for c in candidates]
-    return np.multiply(metric.sign, np.reshape(rows, (len(candidates), len(folds))), dtype=float)
+    values: Floats = metric.sign * np.array(rows, dtype=float).reshape(len(candidates), len(folds))
+    return values
 
 
 def _sound(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold]) -> list[Candidate]:
@@ -67,7 +68,8 @@ def still_in(values: Floats, frauds: int) -> np.ndarray:
     error = np.sqrt(2 * (residual**2).sum() / freedom / folds)
     # Few pairs say little about the spread, so the margin widens as Student's t does.
     margin = stats.t.ppf(stats.norm.cdf(_ERRORS), freedom) * error
-    return np.logical_and(close, gap <= max(margin - _WORTHWHILE * scale, margin / 2))
+    close &= gap <= max(margin - _WORTHWHILE * scale, margin / 2)
+    return close
 
 
 def race(
