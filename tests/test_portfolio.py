@@ -2,6 +2,7 @@ import pytest
 from kit import QUICK, trees
 
 import fraudsel as fs
+from fraudsel.search import study
 from fraudsel.search.grid import expand
 from fraudsel.search.portfolio import portfolio
 
@@ -28,6 +29,15 @@ def test_names_survive_a_weeks_change_of_volume():
         [c.name for c in expand(portfolio([7, 28, 56], *rates), 0)] for rates in ((9600, 85), (10100, 78))
     )
     assert one == other
+
+
+def test_a_project_keeps_its_candidates_when_the_volume_crosses_a_band(small, tmp_path, monkeypatch):
+    sizings = []
+    monkeypatch.setattr(study, "portfolio", lambda _, *sizing: sizings.append(sizing) or [trees(2)])
+    for as_of in ("2018-07-01", "2018-07-08"):
+        fs.reselect(small, tmp_path, as_of=as_of, **QUICK)
+    fs.select(small, as_of="2018-07-08", **QUICK)
+    assert sizings[0] == sizings[1] != sizings[2]
 
 
 @pytest.mark.parametrize(("rows", "frauds"), [(100_000, 100), (100_000, 15_000)])

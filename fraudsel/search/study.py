@@ -42,7 +42,8 @@ class Study:
     candidates: list[Candidate]
     metrics: list[Metric]
     delay_days: int
-    built_in: bool
+    sizing: list[float] | None
+    """What the built-in portfolio was sized for; None with the user's grids."""
 
     @property
     def distinct(self) -> list[Candidate]:
@@ -52,7 +53,7 @@ class Study:
 
     @property
     def search(self) -> str:
-        return self.settings.search or ("race" if self.built_in else "exhaustive")
+        return self.settings.search or ("race" if self.sizing else "exhaustive")
 
     @property
     def as_of(self) -> str | None:
@@ -97,15 +98,23 @@ def as_grids(grids: Grids) -> list[Grid] | None:
     return [grid if isinstance(grid, Grid) else Grid(grid) for grid in listed]
 
 
-def _portfolio(plan: Plan, cv: Any) -> list[Grid]:
+def _portfolio(plan: Plan, cv: Any, before: Sequence[float] | None) -> tuple[list[Grid], list[float]]:
+    """The built-in grids, and the rows and frauds a day that they are sized for.
+
+    An earlier sizing stands until the data has doubled or halved, so that a project keeps its candidates.
+    """
     first = plan.folds[0]
-    if not isinstance(cv, PrequentialSplit):
-        return portfolio([None], len(first.train), first.train.frauds)
-    windows = sorted(
-        {cv.train_days, *(days for days in WINDOWS if days > cv.train_days and not first.lacks(days))}
-    )
+    windows: list[Any] = [None]
+    if isinstance(cv, PrequentialSplit):
+        windows = [
+            cv.train_days,
+            *(days for days in WINDOWS if days > cv.train_days and not first.lacks(days)),
+        ]
     rows = first.training(windows[-1])
-    return portfolio(windows, len(rows) / windows[-1], rows.frauds / windows[-1])
+    sizing = [count / (windows[-1] or 1) for count in (len(rows), rows.frauds)]
+    if before and all(old / 2 <= new <= old * 2 for old, new in zip(before, sizing, strict=True)):
+        sizing = list(before)
+    return portfolio(windows, *sizing), sizing
 
 
 def _first_training_rows(plan: Plan) -> Rows:
@@ -187,6 +196,7 @@ def prepare(
     settings: Settings,
     *,
     latest_only: bool = False,
+    sized_for: Sequence[float] | None = None,
     only: Sequence[Candidate] = (),
     also: Callable[[list[Candidate]], list[Candidate]] = lambda _: [],
 ) -> Study:
@@ -204,7 +214,10 @@ def prepare(
 
     cv = resolve_cv(settings, TIME in tx)
     plan, delay = make_plan(tx, cv, settings, latest_only=latest_only)
-    candidates = candidates or expand(_portfolio(plan, cv), settings.seed)
+    sizing = None
+    if not candidates:
+        built_in, sizing = _portfolio(plan, cv, sized_for)
+        candidates = expand(built_in, settings.seed)
     candidates += also(candidates)
     if not isinstance(cv, PrequentialSplit) and any(candidate.train_days for candidate in candidates):
         raise InputError(
@@ -224,6 +237,4 @@ def prepare(
 
     span = _span(plan, candidates, len(tx))
     X = feature_table(tx, built, named, settings.build if built else None, delay, span)
-    return Study(
-        settings, cv, plan, Design(tx, X, span.start, named), candidates, metrics, delay, given is None
-    )
+    return Study(settings, cv, plan, Design(tx, X, span.start, named), candidates, metrics, delay, sizing)

@@ -226,7 +226,9 @@ def reselect(
 
         options = replace(options, cv=replace(cv, as_of=as_of, anchor=anchor))
         options = replace(options, search="exhaustive") if defend else options
-        study = prepare(tx, grids, options, latest_only=defend, also=with_champion)
+        study = prepare(
+            tx, grids, options, latest_only=defend, sized_for=home.state["sizing"], also=with_champion
+        )
         threshold_rule(study)
         recipes = [(one.name, one.key) for one in study.candidates]
         inputs = digest(record.fingerprint(study), record.settings_record(study), recipes, library_versions())
@@ -245,5 +247,5 @@ def reselect(
         run.save(home.folder / folder)
         # A champion that cannot be loaded again must not replace one that can.
         _ = home.load(week, trusted).model
-        home.commit(week, anchor=anchor, accept_days=accepted)
+        home.commit(week, anchor=anchor, accept_days=accepted, sizing=study.sizing)
         return _reselection(home, week, run, run.info["fits"])

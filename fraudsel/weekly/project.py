@@ -103,7 +103,9 @@ def opened(folder: StrPath) -> Iterator[Project]:
         ) from None
     with held:
         if not (path / STATE).exists():
-            _write_state(path, {"format": FORMAT, "anchor": None, "accept_days": [], "history": []})
+            _write_state(
+                path, {"format": FORMAT, "anchor": None, "sizing": None, "accept_days": [], "history": []}
+            )
         project = Project(path)
         for place in (path, path / WEEKS):
             remove_leftovers(place)
