@@ -13,6 +13,7 @@ ALL = [
     speed.end_to_end,
     speed.grids,
     speed.weekly,
+    speed.history,
     speed.scale,
     quality.flaml,
     quality.switches,

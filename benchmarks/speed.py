@@ -7,6 +7,7 @@ import polars
 import fraudsel as fs
 from benchmarks import bench, plain_data, plain_search
 from benchmarks.bench import AS_OF, SCRATCH, cold, fact, ratio, timed
+from fraudsel.data import write_days
 
 TABLES = ("model-selection", "resampling")
 
@@ -73,6 +74,23 @@ def weekly():
     steady = np.mean(times[1:])
     ratio("a steady week, against its first week", times[0], steady, f"{week.fits} fits")
     ratio("a steady week, against the plain search", bench.plain_grids("model-selection")[0], steady)
+
+
+def history():
+    """A steady week, from a command, on three years of daily files and on their last six months."""
+    tx = fs.simulate(n_cards=2000, n_terminals=4000, n_days=1095, seed=7)
+    last = tx["TX_DATETIME"].max().normalize()
+    seconds = {}
+    for days in (190, 1095):
+        folder = SCRATCH / f"history-{days}"
+        write_days(tx[tx["TX_TIME_DAYS"] >= 1095 - days], folder)
+        for as_of in (last - pd.Timedelta(days=7), last):
+            options = ("--project", SCRATCH / f"project-{days}", "--cache", SCRATCH / f"cache-{days}")
+            seconds[days] = bench.command("reselect", folder, "--as-of", as_of.date(), *options)[0]
+    fact(
+        "a steady week by the history kept",
+        f"{seconds[190]:.1f} s on six months, {seconds[1095]:.1f} s on three years",
+    )
 
 
 def scale():

@@ -67,7 +67,7 @@ class Labels:
 
     def of_last_fraud(self, column: str, within: int) -> Floats:
         """A column's value on the latest reported fraud, or 0 if there is none so recent."""
-        value = np.append(0, self.history.column(column, self.frauds))[self._last_fraud]
+        value = np.append(np.zeros(1), self.history.column(column, self.frauds))[self._last_fraud]
         return np.where(self.since_fraud < within, value, 0)
 
     @cached_property
