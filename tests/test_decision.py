@@ -169,6 +169,14 @@ def test_new_text_values_and_new_gaps_are_scored(table):
     assert scores.between(0, 1).all()
 
 
+def test_numbered_columns_and_numpy_integers_are_stored(small, table, tmp_path):
+    numbered = table.rename(columns={"a": 0, "b": 1})
+    run = fs.select(numbered, [trees(2)], features=[0, 1], seed=np.int64(1), n_jobs=1)
+    assert fs.load_run(run.save(tmp_path / "table")).score(numbered).equals(run.score(numbered))
+    dated = fs.select(small, [trees(*np.arange(1, 3))], delay_days=np.int64(3), **QUICK)
+    assert fs.load_run(dated.save(tmp_path / "dated")).info["maturity_days"] == 3
+
+
 def test_a_saved_run_opens_whole(small, run, tmp_path):
     loaded = fs.load_run(run.save(tmp_path / "run"))
     assert loaded.info == json.loads(json.dumps(run.info))

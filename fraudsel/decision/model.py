@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin
 from fraudsel.decision.calibration import Calibration, stretch
 from fraudsel.errors import InputError
 from fraudsel.metrics import Floats, Predictions
+from fraudsel.search.columns import with_text_names
 from fraudsel.search.fitting import ranking_score
 from fraudsel.search.prepare import is_text, model_input
 
@@ -77,7 +78,7 @@ class FraudModel(ClassifierMixin):
         return float(self.spec["threshold"])
 
     def _input(self, X: Any) -> pd.DataFrame:
-        X = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.features)
+        X = with_text_names(X) if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.features)
         if missing := [name for name in self.features if name not in X]:
             raise InputError(
                 f"The model needs the columns {missing[:5]}. To score raw rows, call run.score(tx)."

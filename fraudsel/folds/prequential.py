@@ -51,6 +51,7 @@ class PrequentialSplit:
     def __post_init__(self) -> None:
         for name in _LENGTHS:
             check_days(name, getattr(self, name), least=int(name != "delay_days"))
+            object.__setattr__(self, name, int(getattr(self, name)))
         if self.stage not in (VALIDATION, TEST):
             raise InputError(f"stage is {self.stage!r}. It must be 'validation' or 'test'.")
         for name in ("as_of", "anchor"):
@@ -59,7 +60,7 @@ class PrequentialSplit:
 
     @property
     def lengths(self) -> dict[str, int]:
-        return {name: int(getattr(self, name)) for name in _LENGTHS}
+        return {name: getattr(self, name) for name in _LENGTHS}
 
     @property
     def spelt(self) -> str:

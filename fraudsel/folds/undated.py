@@ -64,9 +64,13 @@ def splitter_folds(
     tx: pd.DataFrame, rows: Rows, cv: Any, holdout: Any, groups: str | None, seed: int
 ) -> list[Fold]:
     """Validation folds over the rows that no test fold scores, then the test folds."""
-    if not isinstance(cv, int) and not hasattr(cv, "get_n_splits"):
+    if not isinstance(cv, int | list) and not hasattr(cv, "get_n_splits"):
         raise InputError(
             f"cv is {cv!r}. Give a PrequentialSplit, a scikit-learn splitter or a number of folds."
+        )
+    if isinstance(cv, list) and holdout is not None:
+        raise InputError(
+            "A list of splits leaves no rows to hold out. Give holdout=None, or a splitter as cv."
         )
     group = _groups(tx, [cv, holdout], groups)
     if holdout is None:

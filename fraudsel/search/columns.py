@@ -15,6 +15,11 @@ from fraudsel.roles import AMOUNT, FILE, ID, LABEL, LABEL_TIME, LINE, ROLES, TIM
 PURITY, COVERAGE, FEWEST_FRAUDS = 0.95, 0.25, 3
 
 
+def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """Columns such as 0 and 1 become "0" and "1", which patterns, estimators and JSON all take."""
+    return frame if all(isinstance(name, str) for name in frame.columns) else frame.rename(columns=str)
+
+
 def matching(tx: pd.DataFrame, pattern: str) -> list[str]:
     """The columns that a name or a pattern stands for. A pattern skips the roles, the amount aside."""
     aliases = {str(own).strip().lower(): ROLES[role] for role, own in reading(tx).columns.items()}

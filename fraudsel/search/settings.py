@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from numbers import Integral
 from typing import Any, Self
 
 from fraudsel.clock import Day
@@ -70,8 +71,9 @@ class Settings:
             value = getattr(self, name)
             names = [] if value is None else [value] if isinstance(value, str) else list(value)
             object.__setattr__(self, name, [str(one) for one in names])
-        if not isinstance(self.seed, int) or not 0 <= self.seed < 2**31:
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**31:
             raise InputError(f"seed is {self.seed!r}. It must be a whole number from 0 to {2**31 - 1}.")
+        object.__setattr__(self, "seed", int(self.seed))
         if not isinstance(self.cache, str | os.PathLike | None):
             raise InputError(f"cache is {self.cache!r}. Give a folder, or None.")
         if self.costs is not None and not isinstance(self.costs, Costs):

@@ -24,6 +24,7 @@ from fraudsel.folds import (
 from fraudsel.metrics import Metric, resolve
 from fraudsel.roles import CARD, TIME
 from fraudsel.search import columns
+from fraudsel.search.columns import with_text_names
 from fraudsel.search.design import Design, feature_table
 from fraudsel.search.grid import Candidate, Grid, expand
 from fraudsel.search.portfolio import WINDOWS, portfolio
@@ -141,7 +142,7 @@ def _span(plan: Plan, candidates: Sequence[Candidate], n_rows: int) -> slice:
 
 
 def checked(tx: pd.DataFrame) -> pd.DataFrame:
-    tx = normalise(tx)
+    tx = with_text_names(normalise(tx))
     require_roles(tx, "label", purpose="Selection")
     if tx.empty:
         raise InputError("There are no transactions to select on. Check the files and the date range.")
