@@ -60,7 +60,7 @@ def weekly(tmp_path_factory):
     )
     folder, found = tmp_path_factory.mktemp("project"), []
     for week in range(4):
-        as_of = str(np.datetime64("2018-06-15") + 5 * week)
+        as_of = str(np.datetime64("2018-06-15") + np.timedelta64(5 * week, "D"))
         grids = [blind, tree] if week else [blind]
         found.append(
             fs.reselect(transactions(), folder, grids, cv=CV, as_of=as_of, fresh=week == 1, **QUICK).run

@@ -55,7 +55,7 @@ def weeks():
     regrets = {"best": [0, 0.01, 0, 0], "steady": [0.01, 0, 0.01, 0], HOSTILE: [0.2, 0.21, 0.2, 0.22]}
     rows = [
         (
-            str(np.datetime64("2018-07-02") + 7 * week),
+            str(np.datetime64("2018-07-02") + np.timedelta64(7 * week, "D")),
             rule,
             f"{rule} {week // 2}",
             0.8 - regret,

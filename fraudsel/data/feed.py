@@ -28,7 +28,8 @@ def _rows_of(listed: Cells, known: Cells) -> Positions:
     hits = c.to_numpy(pc.fill_null(pc.index_in(known, values.combine_chunks()), -1))
     rows = np.full(len(values), -1)
     rows[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
-    return rows[places]
+    found: Positions = rows[places]
+    return found
 
 
 def _roles(

@@ -167,7 +167,10 @@ def _days(name: str, strings: Cells, days: Cells, intake: Intake) -> Times:
             mend = "Write all dates one way, and check --day-first or --month-first (in Python, day_first=)."
             intake.refuse(name, strings, other_way, f", which is not a date when read {order}. {mend}")
         intake.note(f"{name} was read {order}.")
-    return np.array([_day(day, bool(day_first)) for day in spellings], dtype=_NS)[rows]
+    result: NDArray[np.datetime64] = np.array([_day(day, bool(day_first)) for day in spellings], dtype=_NS)[
+        rows
+    ]
+    return result
 
 
 def _day(written: str, day_first: bool) -> Any:

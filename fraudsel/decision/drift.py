@@ -21,8 +21,8 @@ def _index(binned: Sequence[Any], cards: float = np.inf) -> float:
     """
     size = max(bins.max() for bins in binned) + 1
     counts = np.array([np.bincount(bins, minlength=size) for bins in binned])
-    counts = counts[:, counts.any(axis=0)] + 0.5
-    p, q = counts / counts.sum(axis=1, keepdims=True)
+    smoothed = counts[:, counts.any(axis=0)] + 0.5
+    p, q = smoothed / smoothed.sum(axis=1, keepdims=True)
     chance = (len(p) - 1) * sum(1 / min(len(bins), cards) for bins in binned)
     return max(float((p - q) @ np.log(p / q) - chance), 0.0)
 

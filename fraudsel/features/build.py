@@ -64,7 +64,8 @@ def build_features(tx: pd.DataFrame, build: str | None, delay_days: int, first_r
 
 def _amounts(tx: pd.DataFrame) -> Values:
     amount = tx[AMOUNT].to_numpy(dtype=np.float64, na_value=np.nan)
-    return np.where(np.isfinite(amount), amount, 0)
+    finite: Values = np.where(np.isfinite(amount), amount, 0)
+    return finite
 
 
 def _fill(
