@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from fraudsel import clock
+from fraudsel import clock, numbering
 from fraudsel.data import normalise
 from fraudsel.errors import InputError
 from fraudsel.features.catalogue import computed, feature_names, lookback_days
@@ -109,7 +109,7 @@ def _fill(
 
 def _columns(tx: pd.DataFrame, time: Ints, delay_days: int) -> dict[str, Values]:
     columns: dict[str, Values] = {"time": time}
-    columns |= {name: _codes(tx[name]) for name in (CARD, TERMINAL) if name in tx}
+    columns |= {name: numbering.codes(tx[name]) for name in (CARD, TERMINAL) if name in tx}
     if AMOUNT in tx:
         columns["amount"] = _amounts(tx)
     if LABEL in tx:
@@ -117,14 +117,6 @@ def _columns(tx: pd.DataFrame, time: Ints, delay_days: int) -> dict[str, Values]
         # Rounded up, while times are rounded down: no label is seen early.
         columns["known"] = -(-clock.known_at(tx, delay_days).view(np.int64) // 1000)
     return columns
-
-
-def _codes(ids: pd.Series) -> Ints:
-    """A number for each id. A row with no id is a card, or a terminal, of its own."""
-    codes, names = pd.factorize(ids)
-    missing = np.flatnonzero(codes < 0)
-    codes[missing] = len(names) + np.arange(len(missing))
-    return np.asarray(codes, dtype=np.int64)
 
 
 def _ungrouped(first: int, end: int) -> Iterator[tuple[Ints, Ints]]:

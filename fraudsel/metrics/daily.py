@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fraudsel.errors import InputError
-from fraudsel.metrics.inputs import Floats, Ints, Truth, codes, day_numbers
+from fraudsel.metrics.inputs import Floats, Ints, Truth, day_numbers
+from fraudsel.numbering import codes
 from fraudsel.roles import CARD, TIME, require
 
 

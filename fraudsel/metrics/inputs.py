@@ -19,7 +19,7 @@ class _Columns:
 
 @dataclass(frozen=True)
 class Truth(_Columns):
-    """Cards and terminals are codes from `codes`; days are integers. An absent role is None."""
+    """Cards and terminals are codes from `numbering.codes`; days are integers. An absent role is None."""
 
     label: Flags
     day: Ints | None = None
@@ -35,19 +35,6 @@ class Predictions(_Columns):
     score: Floats
     decision: Flags
     probability: Floats | None = None
-
-
-def codes(ids: Any) -> Ints:
-    """Number the ids from 0. Each row without one stands alone, rather than joining one big card.
-
-    >>> codes(["b", None, "a", "b", None]).tolist()
-    [0, 2, 1, 0, 3]
-    """
-    found, distinct = pd.factorize(ids if hasattr(ids, "dtype") else pd.Series(ids, dtype=object))
-    numbers: Ints = np.asarray(found, dtype=np.intp)
-    missing = np.flatnonzero(numbers < 0)
-    numbers[missing] = len(distinct) + np.arange(len(missing))
-    return numbers
 
 
 def day_numbers(days: Any) -> Ints:
