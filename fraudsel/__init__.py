@@ -3,52 +3,55 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from fraudsel.core import __version__ as __version__
 
 # Names load on first use, so that the command line answers --help without importing scikit-learn.
 _NAMES = {
     "data": ("as_transactions", "inspect", "read_transactions", "simulate"),
-    "errors": ("InputError",),
+    "core.errors": ("InputError",),
     "features": ("HANDBOOK_FEATURES", "add_features"),
     "folds": ("PrequentialSplit",),
-    "metrics": ("Costs", "card_precision_at_k", "card_precision_scorer", "make_metric", "register_metric"),
-    "sampling": ("LUSampler", "MissingFirstUnderSampler", "MultipleSMOTE", "PercentSampler", "SizeSampler"),
-    "search": ("Grid",),
-    "search.catalog": ("make", "register"),
-    "search.scaling": ("ContinuousScaler",),
-    "selection": ("Run", "load_run", "select"),
-    "studies": ("ratio_sweep", "resampling_leak"),
-    "weekly": ("Project", "backtest", "reselect"),
+    "core.costs": ("Costs",),
+    "core.window": ("Window",),
+    "metrics": ("card_precision_at_k", "card_precision_scorer", "make_metric", "register_metric"),
+    "estimators.samplers": (
+        "LUSampler",
+        "MissingFirstUnderSampler",
+        "MultipleSMOTE",
+        "PercentSampler",
+        "SizeSampler",
+    ),
+    "search.grid": ("Grid",),
+    "estimators.names": ("make", "register"),
+    "estimators.scaling": ("ContinuousScaler",),
+    "workflows": ("Run", "load_run", "select"),
+    "workflows.studies": ("ratio_sweep", "resampling_leak"),
+    "workflows.weekly": ("Project", "backtest", "reselect"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
-_SUBPACKAGES = ("handbook", "plots", "sampling")
+_SUBPACKAGES = ("handbook", "plots")
 
 if TYPE_CHECKING:
+    from fraudsel.core.costs import Costs
+    from fraudsel.core.errors import InputError
     from fraudsel.data import as_transactions, inspect, read_transactions
     from fraudsel.data.simulate import simulate
-    from fraudsel.errors import InputError
-    from fraudsel.features import HANDBOOK_FEATURES, add_features
-    from fraudsel.folds import PrequentialSplit
-    from fraudsel.metrics import (
-        Costs,
-        card_precision_at_k,
-        card_precision_scorer,
-        make_metric,
-        register_metric,
-    )
-    from fraudsel.sampling import (
+    from fraudsel.estimators.names import make, register
+    from fraudsel.estimators.samplers import (
         LUSampler,
         MissingFirstUnderSampler,
         MultipleSMOTE,
         PercentSampler,
         SizeSampler,
     )
-    from fraudsel.search import Grid
-    from fraudsel.search.catalog import make, register
-    from fraudsel.search.scaling import ContinuousScaler
-    from fraudsel.selection import Run, load_run, select
-    from fraudsel.studies import ratio_sweep, resampling_leak
-    from fraudsel.weekly import Project, backtest, reselect
+    from fraudsel.estimators.scaling import ContinuousScaler
+    from fraudsel.features import HANDBOOK_FEATURES, add_features
+    from fraudsel.folds import PrequentialSplit
+    from fraudsel.metrics import card_precision_at_k, card_precision_scorer, make_metric, register_metric
+    from fraudsel.search.grid import Grid
+    from fraudsel.workflows import Run, load_run, select
+    from fraudsel.workflows.studies import ratio_sweep, resampling_leak
+    from fraudsel.workflows.weekly import Project, backtest, reselect
 
 __all__ = [
     "HANDBOOK_FEATURES", "ContinuousScaler", "Costs", "Grid", "InputError", "LUSampler",

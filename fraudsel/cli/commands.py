@@ -9,8 +9,8 @@ import fraudsel as fs
 from fraudsel.cli.flags import MachineFlags, Names, ReadFlags, SearchFlags
 from fraudsel.cli.shell import Answer, command
 from fraudsel.cli.text import facts_text, run_text
-from fraudsel.errors import InputError, nearest
-from fraudsel.files import check_folder, new_folder, write_table
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.files import check_folder, new_folder, write_table
 
 if TYPE_CHECKING:
     from fraudsel.cli.reading import Source

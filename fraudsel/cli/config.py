@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.errors import InputError, nearest
 
 Listed = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 # A short name, or a table of "name" and fixed parameters.

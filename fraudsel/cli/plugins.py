@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fraudsel.errors import InputError
+from fraudsel.core.errors import InputError
 
 
 def _takes_labels(thing: Any) -> bool:
@@ -22,8 +22,8 @@ def load(names: Iterable[str]) -> list[Any]:
     """
     trusted: list[Any] = []
     for name in names:
+        from fraudsel.estimators import names as catalog
         from fraudsel.metrics.named import is_registered, register_metric
-        from fraudsel.search import catalog
 
         folder, module_name = (Path(name).parent, Path(name).stem) if name.endswith(".py") else (Path(), name)
         sys.path.append(str(folder.resolve()))  # Worker processes inherit the path, and so find the module.

@@ -1,6 +1,5 @@
 """From flags and a config file to transactions."""
 
-from dataclasses import fields
 from typing import Any
 
 import pandas as pd
@@ -8,8 +7,9 @@ import pandas as pd
 from fraudsel.cli import config as config_file
 from fraudsel.cli import plugins
 from fraudsel.cli.flags import ReadFlags
-from fraudsel.data import ReadOptions, read_transactions
-from fraudsel.errors import InputError
+from fraudsel.core.errors import InputError
+from fraudsel.core.schema import ReadOptions
+from fraudsel.data import read_transactions
 
 
 def given(*values: Any) -> Any:
@@ -32,8 +32,8 @@ class Source:
                 )
             self.columns[role.strip().lower().replace("-", "_")] = name
         options = {
-            one.name: given(getattr(flags, one.name), getattr(self.config, one.name))
-            for one in fields(ReadOptions)
+            name: given(getattr(flags, name, None), getattr(self.config, name, None))
+            for name in ReadOptions.model_fields
         }
         self.options = {name: value for name, value in options.items() if value is not None}
 

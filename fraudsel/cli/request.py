@@ -6,18 +6,19 @@ import pandas as pd
 import platformdirs
 from sklearn import model_selection as ms
 
-from fraudsel import clock
 from fraudsel.cli import config as config_file
 from fraudsel.cli.flags import MachineFlags, SearchFlags
 from fraudsel.cli.reading import Source, given
+from fraudsel.core import clock
+from fraudsel.core.costs import Costs
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import LABEL_TIME, TIME
+from fraudsel.core.settings import Settings
 from fraudsel.data import reading
-from fraudsel.errors import InputError
+from fraudsel.estimators import names as catalog
 from fraudsel.folds import PrequentialSplit
-from fraudsel.metrics import Costs
-from fraudsel.roles import LABEL_TIME, TIME
-from fraudsel.search import Grid, catalog
-from fraudsel.search.settings import Settings
-from fraudsel.search.study import history_days
+from fraudsel.search.grid import Grid
+from fraudsel.workflows.setup import history_days
 
 
 def estimator(entry: config_file.Estimator) -> Any:

@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
-from fraudsel import clock
 from fraudsel.cli.reading import Source
+from fraudsel.core import clock
+from fraudsel.core.errors import InputError
+from fraudsel.core.files import write_table
+from fraudsel.core.roles import FILE, LINE
 from fraudsel.data import reading
-from fraudsel.decision import scoring
-from fraudsel.errors import InputError
 from fraudsel.features import lookback_days
-from fraudsel.files import write_table
-from fraudsel.roles import FILE, LINE
-from fraudsel.selection import Run, load_run
-from fraudsel.weekly.project import STATE, Project
+from fraudsel.model import scoring
+from fraudsel.workflows import Run, load_run
+from fraudsel.workflows.weekly.project import STATE, Project
 
 # Read beyond the look-back, so that a missing day has the weeks around it to be compared with.
 _SPARE_DAYS = 14

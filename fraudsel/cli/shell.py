@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fraudsel.errors import InputError
+from fraudsel.core.errors import InputError
 
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 

@@ -6,7 +6,7 @@ from statistics import mean
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fraudsel.selection import Run
+    from fraudsel.workflows import Run
 
 
 def _lines(pairs: list[tuple[str, Any]]) -> str:

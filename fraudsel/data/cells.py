@@ -1,9 +1,8 @@
 """Columns as they arrive, as Arrow arrays, and the way from a bad cell back to its file and row."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -12,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fraudsel.data.options import ReadOptions
-from fraudsel.errors import InputError
+from fraudsel.core import privacy
+from fraudsel.core.errors import InputError
+from fraudsel.core.schema import ReadOptions
 
 Cells = Any  # a pyarrow ChunkedArray; pyarrow ships no types
 Mask = NDArray[np.bool_]
@@ -54,7 +54,7 @@ class Intake:
 
     def settle(self, option: str, value: Any) -> None:
         if getattr(self.options, option) is None:
-            self.options = replace(self.options, **{option: value})
+            self.options = self.options.replace(**{option: value})
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
@@ -70,12 +70,8 @@ class Intake:
 
 
 def masked(value: object) -> str:
-    """A value fit for a message: short, and without what could be a card number.
-
-    >>> masked("paid by 4111 1111 1111 1234")
-    'paid by ****1234'
-    """
-    return re.sub(r"(?<![\d.])(?:\d[ -]?){9,}(\d{4})", r"****\1", str(value))[:60]
+    """A value fit for a message."""
+    return privacy.masked(value)[:60]
 
 
 def count(n: int, noun: str) -> str:

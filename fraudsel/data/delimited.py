@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fraudsel.core.errors import InputError
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Lines
 from fraudsel.data.naming import Wanted, fold
-from fraudsel.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 1 << 20

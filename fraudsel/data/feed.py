@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import ID, LABEL, LABEL_TIME
 from fraudsel.data import cells as c
 from fraudsel.data import ids, naming, times
 from fraudsel.data.cells import Cells, Intake, Positions
 from fraudsel.data.labels import labels, meaning
-from fraudsel.errors import InputError
-from fraudsel.roles import ID, LABEL, LABEL_TIME
 
 ROLES = ("id", "label_time", "label")
 

@@ -14,13 +14,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fraudsel.core.errors import InputError, import_extra, nearest
+from fraudsel.core.schema import ReadOptions
 from fraudsel.data import cells as c
 from fraudsel.data import delimited, packing
 from fraudsel.data.cells import Cells, Lines
 from fraudsel.data.naming import Wanted, find, tidy
-from fraudsel.data.options import ReadOptions, flag
+from fraudsel.data.options import flag
 from fraudsel.data.pickles import read_pickle
-from fraudsel.errors import InputError, import_extra, nearest
 
 FORMATS = {
     suffix: kind

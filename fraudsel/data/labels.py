@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fraudsel.core.errors import InputError
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Intake
 from fraudsel.data.options import flag
-from fraudsel.errors import InputError
 
 _FRAUD = "1|true|t|yes|y|fraud|fraudulent|chargeback|fraude|oui|ja|si|sí|sim|wahr|vrai|verdadero|verdadeiro"
 _GENUINE = (

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.roles import ROLES
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells
 from fraudsel.data.labels import meaning
-from fraudsel.errors import InputError, nearest
-from fraudsel.roles import ROLES
 
 Columns = Mapping[str, str | Sequence[str]]
 

@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudsel import clock
+from fraudsel.core import clock
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import ID, TIME
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Intake, Mask, Positions
 from fraudsel.data.options import flag
-from fraudsel.errors import InputError
-from fraudsel.roles import ID, TIME
 
 MAX_SPAN_YEARS = 30
 STRAY_GAP_DAYS = 366

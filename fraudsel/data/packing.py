@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
+from fraudsel.core.errors import InputError
 from fraudsel.data.options import flag
-from fraudsel.errors import InputError
 
 MAX_UNPACKED_BYTES = 16 << 30
 # Transaction logs pack 3 to 20 times. Far beyond that a file is refused before it can fill the memory.

@@ -7,14 +7,14 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from fraudsel import clock
+from fraudsel.core import clock
+from fraudsel.core.errors import InputError
+from fraudsel.core.schema import ReadOptions
 from fraudsel.data import order, sources, times
 from fraudsel.data.cells import Intake, Origin
 from fraudsel.data.formats import read_file
 from fraudsel.data.naming import Columns, Wanted
-from fraudsel.data.options import ReadOptions
 from fraudsel.data.sources import EARLIEST, LATEST, File, Span
-from fraudsel.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fraudsel.core.errors import InputError
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells
-from fraudsel.errors import InputError
 
 _VALUES = {
     "builtins.slice": slice,

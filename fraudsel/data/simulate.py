@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from fraudsel import clock
+from fraudsel.core import clock
+from fraudsel.core.arrays import Floats, Ints
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import AMOUNT, CARD, ID, LABEL, TERMINAL, TIME, require
 from fraudsel.data import _draws
-from fraudsel.data._draws import DAY_SECONDS, Floats, Ints, Seeds
-from fraudsel.errors import InputError
-from fraudsel.roles import AMOUNT, CARD, ID, LABEL, TERMINAL, TIME, require
+from fraudsel.data._draws import DAY_SECONDS, Seeds
 
 MAX_CARDS = 1_000_000
 MAX_TERMINALS = 1_000_000

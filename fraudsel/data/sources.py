@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from fraudsel.clock import DAY
+from fraudsel.core.clock import DAY
+from fraudsel.core.errors import InputError
 from fraudsel.data.cells import count, listing
 from fraudsel.data.formats import FORMATS, suffix_of
 from fraudsel.data.packing import OPENERS
-from fraudsel.errors import InputError
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Span = tuple[np.datetime64, np.datetime64]

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from fraudsel.core.errors import InputError
+from fraudsel.core.schema import ReadOptions
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Origin
 from fraudsel.data.formats import Part, read_file
 from fraudsel.data.naming import Wanted, find
-from fraudsel.data.options import ReadOptions
 from fraudsel.data.sources import File
-from fraudsel.errors import InputError
 
 _BATCH_FILES = 16
 _BLOCK_BYTES = 256 << 20

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import AMOUNT, CARD, FILE, LABEL, LINE, ROLES, TERMINAL, TIME
 from fraudsel.data import cells as c
 from fraudsel.data import naming
 from fraudsel.data.options import reading
-from fraudsel.errors import InputError
-from fraudsel.roles import AMOUNT, CARD, FILE, LABEL, LINE, ROLES, TERMINAL, TIME
 
 
 def _present(tx: pd.DataFrame) -> dict[str, str]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fraudsel.clock import Times
+from fraudsel.core.clock import Times
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Intake, Mask
 from fraudsel.data.options import flag

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fraudsel.core.roles import ROLES
 from fraudsel.data import cells as c
 from fraudsel.data import ids, labels, numbers, times
 from fraudsel.data.cells import Cells, Intake
-from fraudsel.roles import ROLES
 
 _RELEASE_ROWS = 200_000
 

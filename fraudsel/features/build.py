@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from fraudsel import clock, numbering
+from fraudsel.core import arrays, clock
+from fraudsel.core.errors import whole_number
+from fraudsel.core.roles import AMOUNT, CARD, LABEL, TERMINAL, require
 from fraudsel.data import normalise
-from fraudsel.errors import InputError
 from fraudsel.features.catalogue import computed, feature_names, lookback_days
 from fraudsel.features.history import DAY, Feature, History, Ints, Values, sort_by, unpack
-from fraudsel.roles import AMOUNT, CARD, LABEL, TERMINAL, require
 
-MAX_DELAY_DAYS = 3650
 # Small enough for a block's temporaries to stay in the processor's cache.
 _BLOCK_ROWS = 2**15
 _MAX_THREADS = 4
@@ -45,9 +44,7 @@ def add_features(tx: pd.DataFrame, build: str = "extended", delay_days: int = 7)
 
 def build_features(tx: pd.DataFrame, build: str | None, delay_days: int, first_row: int = 0) -> pd.DataFrame:
     """The features alone, of a normalised frame's rows from ``first_row`` on. Earlier ones are history."""
-    whole = isinstance(delay_days, int | np.integer) and not isinstance(delay_days, bool)
-    if not whole or not 0 <= delay_days <= MAX_DELAY_DAYS:
-        raise InputError(f"delay_days is {delay_days!r}. Give a whole number from 0 to {MAX_DELAY_DAYS}.")
+    whole_number("delay_days", delay_days, least=0)
     features = computed(build, tx.columns)
     n_rows = max(len(tx) - first_row, 0)
     out: dict[str, Values] = {
@@ -109,7 +106,7 @@ def _fill(
 
 def _columns(tx: pd.DataFrame, time: Ints, delay_days: int) -> dict[str, Values]:
     columns: dict[str, Values] = {"time": time}
-    columns |= {name: numbering.codes(tx[name]) for name in (CARD, TERMINAL) if name in tx}
+    columns |= {name: arrays.codes(tx[name]) for name in (CARD, TERMINAL) if name in tx}
     if AMOUNT in tx:
         columns["amount"] = _amounts(tx)
     if LABEL in tx:

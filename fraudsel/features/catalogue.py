@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
 from fraudsel.features.extended import EXTRA
 from fraudsel.features.history import DAY, HOUR, Feature
 from fraudsel.features.labels import Labels
-from fraudsel.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
 
 
 def _card_window(days: int) -> list[Feature]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fraudsel.core.roles import AMOUNT, CARD, LABEL, TERMINAL
 from fraudsel.features.habits import Habits
 from fraudsel.features.history import DAY, HOUR, MONTH, SECOND, WEEK, Feature, Floats, History, Ints
 from fraudsel.features.labels import Labels
-from fraudsel.roles import AMOUNT, CARD, LABEL, TERMINAL
 
 
 def _roundness(h: History) -> Ints:

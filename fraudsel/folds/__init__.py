@@ -2,10 +2,10 @@
 
 from fraudsel.folds.fold import FINAL, TEST, VALIDATION, Dates, Fold, Rows
 from fraudsel.folds.plan import Plan, dated_plan, longer_folds, splitter_plan
-from fraudsel.folds.prequential import PrequentialSplit, check_days
+from fraudsel.folds.prequential import PrequentialSplit
 from fraudsel.folds.timeline import Timeline
 
 __all__ = [
     "FINAL", "TEST", "VALIDATION", "Dates", "Fold", "Plan", "PrequentialSplit", "Rows", "Timeline",
-    "check_days", "dated_plan", "longer_folds", "splitter_plan",
+    "dated_plan", "longer_folds", "splitter_plan",
 ]  # fmt: skip

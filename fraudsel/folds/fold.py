@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fraudsel.clock import DAY
-from fraudsel.metrics import Flags, Ints
+from fraudsel.core.arrays import Flags, Ints
+from fraudsel.core.clock import DAY
 
 if TYPE_CHECKING:
     from fraudsel.folds.timeline import Timeline

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from fraudsel import clock
-from fraudsel.clock import DAY, Day, Times
-from fraudsel.errors import InputError
-from fraudsel.metrics import Ints
+from fraudsel.core import clock
+from fraudsel.core.arrays import Ints
+from fraudsel.core.clock import DAY, Day, Times
+from fraudsel.core.errors import InputError
 
 # A day is thin below this share of the usual rows for its weekday.
 _THIN = 0.65

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
-from fraudsel import clock
-from fraudsel.clock import DAY
-from fraudsel.errors import InputError
+from fraudsel.core import clock
+from fraudsel.core.clock import DAY
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import LABEL, LABEL_TIME, TIME
 from fraudsel.folds.fold import FINAL, TEST, VALIDATION, Fold, Rows
 from fraudsel.folds.prequential import PrequentialSplit
 from fraudsel.folds.timeline import Timeline
 from fraudsel.folds.undated import splitter_folds
-from fraudsel.roles import LABEL, LABEL_TIME, TIME
 
 
 @dataclass(frozen=True)

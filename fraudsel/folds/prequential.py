@@ -7,22 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fraudsel import clock
-from fraudsel.clock import DAY, Day
+from fraudsel.core import clock
+from fraudsel.core.arrays import Ints
+from fraudsel.core.clock import DAY, Day
+from fraudsel.core.errors import InputError, whole_number
+from fraudsel.core.roles import LABEL, ROLES, TIME
 from fraudsel.data import normalise, require_roles
-from fraudsel.errors import InputError
 from fraudsel.folds.fold import TEST, VALIDATION, Dates
 from fraudsel.folds.timeline import Timeline
-from fraudsel.metrics import Ints
-from fraudsel.roles import LABEL, ROLES, TIME
 
-MAX_DAYS = 3660
 _LENGTHS = ("n_folds", "train_days", "delay_days", "test_days")
-
-
-def check_days(name: str, value: object, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= MAX_DAYS:
-        raise InputError(f"{name} is {value!r}. It must be a whole number from {least} to {MAX_DAYS}.")
 
 
 @dataclass(frozen=True)
@@ -50,8 +44,7 @@ class PrequentialSplit:
 
     def __post_init__(self) -> None:
         for name in _LENGTHS:
-            check_days(name, getattr(self, name), least=int(name != "delay_days"))
-            object.__setattr__(self, name, int(getattr(self, name)))
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), int(name != "delay_days")))
         if self.stage not in (VALIDATION, TEST):
             raise InputError(f"stage is {self.stage!r}. It must be 'validation' or 'test'.")
         for name in ("as_of", "anchor"):

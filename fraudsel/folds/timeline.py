@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fraudsel import clock
+from fraudsel.core import clock
+from fraudsel.core.arrays import Ints, codes
+from fraudsel.core.roles import CARD, LABEL
 from fraudsel.folds.fold import Dates, Fold, Rows
-from fraudsel.metrics import Ints, codes
-from fraudsel.roles import CARD, LABEL
 
 
 class Timeline:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn import model_selection as ms
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.arrays import Ints, codes
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.roles import CARD
 from fraudsel.folds.fold import TEST, VALIDATION, Fold, Rows
-from fraudsel.metrics import Ints, codes
-from fraudsel.roles import CARD
 
 MAX_SPLITS = 2000
 _BY_GROUP = (

@@ -9,16 +9,17 @@ from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.model_selection import StratifiedKFold
 
-from fraudsel import clock
+from fraudsel.core import clock
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import LABEL
 from fraudsel.data import normalise, require_roles
-from fraudsel.errors import InputError
+from fraudsel.engine.candidate import Candidate
+from fraudsel.estimators.samplers import resample
 from fraudsel.features import lookback_days
 from fraudsel.handbook.published import CARD_PRECISION, FIRST_FOLD, bound, published, traced_cause
 from fraudsel.handbook.tables import ILLUSTRATIVE
-from fraudsel.roles import LABEL
-from fraudsel.sampling import resample
-from fraudsel.search.grid import Candidate, Grid, expand
-from fraudsel.selection import Run, select
+from fraudsel.search.grid import Grid, expand
+from fraudsel.workflows import Run, select
 
 AS_OF = "2018-09-12"
 _FIRST_TRAINING_DAY = np.datetime64("2018-06-20")

@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from fraudsel.core.errors import InputError
+from fraudsel.core.files import StrPath, new_folder
 from fraudsel.data import simulate
-from fraudsel.errors import InputError
-from fraudsel.files import StrPath, new_folder
 from fraudsel.handbook.compute import compare, compute, handbook_days
 from fraudsel.handbook.published import CREDIT, FIRST_FOLD
 from fraudsel.handbook.tables import ILLUSTRATIVE, TABLES, grids
-from fraudsel.selection import Run
+from fraudsel.workflows import Run
 
 
 @dataclass(frozen=True, eq=False, repr=False)

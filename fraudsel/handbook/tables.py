@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from fraudsel.errors import InputError, nearest
-from fraudsel.search.catalog import make
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.estimators.names import make
 from fraudsel.search.grid import Grid
 
 ILLUSTRATIVE = "illustrative"

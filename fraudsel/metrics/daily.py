@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fraudsel.errors import InputError
-from fraudsel.metrics.inputs import Floats, Ints, Truth, day_numbers
-from fraudsel.numbering import codes
-from fraudsel.roles import CARD, TIME, require
+from fraudsel.core.arrays import Floats, Ints, codes
+from fraudsel.core.errors import InputError
+from fraudsel.core.roles import CARD, TIME, require
+from fraudsel.metrics.inputs import Truth, day_numbers
 
 
 def _days(day: Ints) -> Iterator[Ints | slice]:

@@ -5,11 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
+from fraudsel.core.arrays import Flags, Floats, Ints
 
 
 class _Columns:
@@ -19,13 +16,19 @@ class _Columns:
 
 @dataclass(frozen=True)
 class Truth(_Columns):
-    """Cards and terminals are codes from `numbering.codes`; days are integers. An absent role is None."""
+    """Cards and terminals are codes from `arrays.codes`; days are integers. An absent role is None."""
 
     label: Flags
     day: Ints | None = None
     card: Ints | None = None
     terminal: Ints | None = None
     amount: Floats | None = None
+    weight: Floats | None = None
+
+    @property
+    def weights(self) -> Floats:
+        """How many rows each one stands for."""
+        return np.ones(len(self.label)) if self.weight is None else self.weight
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,12 @@ from typing import Any, Literal
 from imblearn import metrics as imb
 from sklearn import metrics as sk
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.arrays import Floats
+from fraudsel.core.costs import Costs
+from fraudsel.core.errors import InputError, nearest
 from fraudsel.metrics import daily, ranking
-from fraudsel.metrics.inputs import Floats, Predictions, Truth
-from fraudsel.metrics.money import Costs
+from fraudsel.metrics.inputs import Predictions, Truth
+from fraudsel.metrics.money import savings, total_cost
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ def _by_name(name: str, costs: Costs | None) -> Metric:
     if name in ("cost", "savings"):
         if costs is None:
             raise InputError(f"The metric {name!r} needs costs: give costs=Costs(alert=5) or --alert-cost 5.")
-        money = costs.total if name == "cost" else costs.savings
+        money = partial(total_cost if name == "cost" else savings, costs)
         roles = ("amount",) if costs.missed is None else ()
         key = f"{name} {costs}"
         return Metric(name, name.title(), lambda t, p: money(t, p.decision), name == "savings", roles, key)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn import metrics
 
-from fraudsel.metrics.inputs import Flags, Floats, Ints
+from fraudsel.core.arrays import Flags, Floats, Ints
 
 
 def condense(label: Flags, score: Floats) -> tuple[Ints, Ints, Ints]:

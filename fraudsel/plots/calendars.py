@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fraudsel.errors import InputError
+from fraudsel.core.errors import InputError
 from fraudsel.plots.chart import (
     BLUE,
     GREEN,

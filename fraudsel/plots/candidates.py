@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.errors import InputError, nearest
 from fraudsel.folds import VALIDATION
 from fraudsel.plots.chart import GREY, INK, RED, STAGE_COLORS, Axis, Chart, Series, named_axis, number_axis
 from fraudsel.results import Entry, Results

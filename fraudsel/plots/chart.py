@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fraudsel.errors import InputError
+from fraudsel.core.arrays import Floats, Ints
+from fraudsel.core.errors import InputError
 from fraudsel.folds import TEST, VALIDATION
-from fraudsel.metrics import Floats, Ints
 
 # The first five stay apart under the common kinds of colour blindness.
 PALETTE = BLUE, ORANGE, GREEN, PURPLE, RED = "#2463b4", "#e08a1e", "#1b8a6b", "#9a62b3", "#c43d32"

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
-from fraudsel.decision import threshold_curve
-from fraudsel.metrics import Costs
+from fraudsel.core.costs import Costs
 from fraudsel.metrics.ranking import condense, confusion
+from fraudsel.model import threshold_curve
 from fraudsel.plots.chart import BLUE, GREEN, GREY, INK, Axis, Chart, Series, thin
 from fraudsel.results import truth_of
 

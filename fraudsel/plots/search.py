@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fraudsel.errors import InputError
+from fraudsel.core.errors import InputError
 from fraudsel.plots import candidates
 from fraudsel.plots.calendars import timeline_charts
 from fraudsel.plots.canvas import Drawn, draw, legend, new_figure, panel, plain, show, show_bars

@@ -12,12 +12,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.tree import plot_tree
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.roles import CARD, ID, LABEL, TERMINAL
+from fraudsel.estimators.samplers import resample
 from fraudsel.features import describe
 from fraudsel.plots.canvas import Drawn, draw, new_figure, panel, plain
 from fraudsel.plots.chart import BLUE, RED, Axis, Chart, Series, check_count, named_axis
-from fraudsel.roles import CARD, ID, LABEL, TERMINAL
-from fraudsel.sampling import resample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.calibration import CalibrationDisplay
 from sklearn.metrics import ConfusionMatrixDisplay, PrecisionRecallDisplay, RocCurveDisplay
 
-from fraudsel.decision.drift import LARGE_SHIFT
-from fraudsel.errors import InputError
+from fraudsel.core.costs import Costs
+from fraudsel.core.errors import InputError
 from fraudsel.features import describe
-from fraudsel.metrics import Costs
+from fraudsel.model.drift import LARGE_SHIFT
 from fraudsel.plots import calendars, curves
 from fraudsel.plots.canvas import Drawn, draw, legend, panel, show, show_bars, show_with
 from fraudsel.plots.chart import BLUE, INK, PALE, RED, Axis, Chart, Series, check_count, need_columns

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from fraudsel.core import words
 from fraudsel.folds import TEST
 from fraudsel.metrics import daily
 from fraudsel.plots.calendars import has_dated_folds
-from fraudsel.report import words
 from fraudsel.results import Results, truth_of
 
 _BY_CARD = {"card_precision": daily.card_precision, "card_recall": daily.card_recall}

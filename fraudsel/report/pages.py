@@ -7,12 +7,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from fraudsel import __version__
-from fraudsel.decision.drift import LARGE_SHIFT
+from fraudsel.core import __version__, words
+from fraudsel.core.privacy import masked
 from fraudsel.features import describe
+from fraudsel.model.drift import LARGE_SHIFT
 from fraudsel.plots.calendars import backtest_charts
 from fraudsel.plots.chart import need_columns
-from fraudsel.report import sections, svg, words
+from fraudsel.report import sections, svg
 from fraudsel.report.evidence import why_optimistic
 from fraudsel.report.verdict import verdict
 from fraudsel.results import Results
@@ -21,7 +22,7 @@ _REPORT_ROWS, _NOTEBOOK_ROWS = 20, 5
 
 
 def _safe(value: Any) -> Any:
-    return value if isinstance(value, Markup) else words.without_card_numbers(str(value))
+    return value if isinstance(value, Markup) else masked(value)
 
 
 @cache

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from fraudsel.core import words
 from fraudsel.folds import VALIDATION
 from fraudsel.plots import calendars, curves
 from fraudsel.plots.chart import BLUE, ORANGE, Axis, Chart, Series, days
-from fraudsel.report import words
 from fraudsel.report.evidence import meaning, no_skill
 from fraudsel.results import Results
 

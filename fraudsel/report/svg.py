@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fraudsel.metrics import Floats
+from fraudsel.core import words
+from fraudsel.core.arrays import Floats
 from fraudsel.plots.chart import Axis, Chart, Series
-from fraudsel.report import words
 
 _DAY_STEPS = np.array([1, 2, 3, 7, 14])
 _MONTH_STEPS = np.array([1, 2, 3, 6, 12, 24, 60, 120])

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fraudsel.core import words
+from fraudsel.core.words import amount, count, number, percent
 from fraudsel.plots.calendars import has_dated_folds
-from fraudsel.report import words
 from fraudsel.report.evidence import Evidence, meaning
-from fraudsel.report.words import amount, count, number, percent
 from fraudsel.report.worries import worries
 from fraudsel.results import Results
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fraudsel.core.words import amount, count, number, percent, some, span
 from fraudsel.features import describe
 from fraudsel.report.evidence import Evidence
-from fraudsel.report.words import amount, count, number, percent, some, span
 from fraudsel.results import Results
 
 # With fewer frauds, the share caught is uncertain by well over ten points either way.

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from imblearn.metrics import classification_report_imbalanced
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.costs import Costs
+from fraudsel.core.errors import InputError, nearest
+from fraudsel.estimators.recipe import from_recipe, paths_in, spell
 from fraudsel.folds import TEST, VALIDATION
-from fraudsel.metrics import Costs, Truth, daily_hits
+from fraudsel.metrics import Truth, daily_hits
 from fraudsel.metrics.inputs import day_numbers
 from fraudsel.metrics.ranking import confusion
 from fraudsel.results.tables import Entry, Tables
-from fraudsel.search.recipe import from_recipe, paths_in, spell
 
 
 def plain(recipe: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from fraudsel.errors import InputError, nearest
+from fraudsel.core.errors import InputError, nearest
 from fraudsel.folds import TEST, VALIDATION
 
 SUMMARY_ROWS = (

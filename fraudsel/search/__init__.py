@@ -1,5 +1,1 @@
-"""Fit every candidate on every fold, once."""
-
-from fraudsel.search.grid import Candidate, Grid
-
-__all__ = ["Candidate", "Grid"]
+"""Which candidates to try, on which columns, and which of them is best."""

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from fraudsel.errors import InputError, nearest
-from fraudsel.folds import check_days
-from fraudsel.search.catalog import check_parameter
-from fraudsel.search.recipe import as_key, from_recipe, library_of, own_code, spell, to_recipe
+from fraudsel.core.errors import InputError, nearest, whole_number
+from fraudsel.engine.candidate import Candidate
+from fraudsel.estimators.names import check_parameter
+from fraudsel.estimators.recipe import Steps, as_key, from_recipe, library_of, spell, to_recipe
 
 MAX_CANDIDATES = 10_000
 # These accept any parameter name, and use every core unless told otherwise.
 _BOOSTERS = ("lightgbm", "xgboost")
-Steps = list[tuple[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +62,7 @@ class Grid:
     @property
     def windows(self) -> list[int | None]:
         days = list(self.train_days) if isinstance(self.train_days, Iterable) else [self.train_days]
-        for value in days:
-            if value is not None:
-                check_days("train_days", value)
-        return [None if value is None else int(value) for value in days] or [None]
+        return [None if value is None else whole_number("train_days", value) for value in days] or [None]
 
     @property
     def settings(self) -> Any:
@@ -75,33 +70,6 @@ class Grid:
             return ParameterGrid(self.params or {})
         except (TypeError, ValueError) as error:
             raise InputError(f"The grid's params must map each name to a list of values. {error}") from error
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """One recipe. ``name`` is made of the recipe alone; ``summary`` is what sets it apart in its grid."""
-
-    name: str
-    grid: str
-    params: dict[str, Any]
-    steps: Steps
-    train_days: int | None = None
-    varied: tuple[str, ...] = ()
-    version: str | int | None = None
-
-    @cached_property
-    def recipe(self) -> dict[str, Any]:
-        steps = [[name, to_recipe(step)] for name, step in self.steps]
-        return {"steps": steps, "train_days": self.train_days, "version": self.version}
-
-    @cached_property
-    def key(self) -> str:
-        """Equal for candidates that learn the same thing from the same rows."""
-        return as_key([[step for _, step in self.recipe["steps"]], self.version])
-
-    @cached_property
-    def cacheable(self) -> bool:
-        return self.version is not None or not own_code(self.recipe["steps"])
 
 
 def _ready(step: Any, seed: int) -> Any:

@@ -12,8 +12,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from fraudsel.search.catalog import make
-from fraudsel.search.grid import Grid, Steps
+from fraudsel.estimators.names import make
+from fraudsel.estimators.recipe import Steps
+from fraudsel.search.grid import Grid
 
 WINDOWS = (7, 28, 56)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
+from fraudsel.core.arrays import Floats
+from fraudsel.engine.candidate import Candidate
+from fraudsel.engine.engine import Engine
 from fraudsel.folds import Fold
-from fraudsel.metrics import Floats
-from fraudsel.search.engine import Engine
-from fraudsel.search.grid import Candidate
 
 FINALISTS = 3
 # A candidate stays while it may, within this many standard errors, beat the leader by this share.

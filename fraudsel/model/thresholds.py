@@ -1,0 +1,136 @@
+"""Where to raise an alert: rules that read validation predictions, and a judge for any rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fraudsel.core.arrays import Flags, Floats
+from fraudsel.core.costs import Costs
+from fraudsel.core.errors import InputError
+from fraudsel.metrics import Truth, money
+from fraudsel.metrics.ranking import confusion
+
+_BOUND = re.compile(r"(recall|precision|specificity|f1)(>=?)(0?\.\d+|[01](?:\.0*)?)")
+_ALERTS = re.compile(r"alerts_per_day=(\d+(?:\.\d+)?)")
+
+
+def _days(truth: Truth) -> int:
+    return 1 if truth.day is None else len(pd.unique(truth.day))
+
+
+def _rates(alerts: Any, caught: Any, rows: int, frauds: int) -> dict[str, Any]:
+    return {
+        "alerts": alerts,
+        "caught": caught,
+        "precision": caught / np.maximum(alerts, 1),
+        "recall": caught / max(frauds, 1),
+        "specificity": 1 - (alerts - caught) / max(rows - frauds, 1),
+        "f1": 2 * caught / np.maximum(alerts + frauds, 1),
+    }
+
+
+def threshold_curve(truth: Truth, score: Floats, costs: Costs | None = None) -> pd.DataFrame:
+    """What each threshold would do, from no alert to all. A row raises an alert when its score reaches it."""
+    order = np.argsort(-score)
+    ranked = score[order]
+    ends = np.append(np.flatnonzero(np.diff(ranked)), len(ranked) - 1)
+
+    def running(values: Any) -> Any:
+        return np.append(0, np.cumsum(values[order])[ends])
+
+    curve = {"threshold": np.append(np.nextafter(ranked[0], np.inf), ranked[ends])}
+    curve |= _rates(np.append(0, ends + 1), running(truth.label), len(score), int(truth.label.sum()))
+    if costs:
+        alerted, passed = money.per_row(costs, truth)
+        curve["cost"] = passed.sum() + running(alerted - passed)
+    return pd.DataFrame(curve)
+
+
+def judge(truth: Truth, alert: Flags, costs: Costs | None = None) -> dict[str, float]:
+    """What some alerts achieved, in counts, rates and money."""
+    _, false, missed, caught = confusion(truth.label, alert)
+    facts = {
+        "rows": len(alert),
+        "frauds": missed + caught,
+        **_rates(false + caught, caught, len(alert), missed + caught),
+    }
+    if truth.day is not None:
+        facts["days"] = _days(truth)
+    if truth.amount is not None:
+        loss = np.fmax(truth.amount, 0) * truth.label
+        facts |= {"fraud_amount": loss.sum(), "caught_amount": loss[alert].sum()}
+    if costs:
+        facts |= {
+            "cost": money.total_cost(costs, truth, alert),
+            "savings": money.savings(costs, truth, alert),
+        }
+    return {name: np.asarray(value).item() for name, value in facts.items()}
+
+
+def pool(judged: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Several results of `judge` as one."""
+    total = {
+        name: sum(one[name] for one in judged) for name in judged[0] if all(name in one for one in judged)
+    }
+    rates = _rates(total["alerts"], total["caught"], int(total["rows"]), int(total["frauds"]))
+    return total | {name: np.asarray(value).item() for name, value in rates.items()}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One of "best_f1", "least_cost", "alerts_per_day=100", or bounds such as "recall>0.75, precision>0.5".
+
+    Within bounds, the best F1 is taken. Where no threshold meets them, the nearest miss is.
+
+    >>> truth, score = Truth(np.array([True, False, True, False])), np.array([0.9, 0.8, 0.7, 0.1])
+    >>> Rule.parse("recall > 0.9 and precision > 0.6").choose(truth, score)
+    (0.7, True)
+    """
+
+    text: str
+    costs: Costs | None = None
+    alerts_per_day: float | None = None
+    bounds: tuple[tuple[str, ...], ...] = ()
+
+    @classmethod
+    def parse(cls, text: str | None, costs: Costs | None = None, *, dated: bool = True) -> Self:
+        text = ("least_cost" if costs else "best_f1") if text is None else str(text)
+        tight = "".join(text.lower().replace(" and ", ",").split())
+        if tight == "least_cost" and costs is None:
+            raise InputError(
+                "The threshold 'least_cost' needs costs: give costs=Costs(alert=5) or --alert-cost 5."
+            )
+        if tight in ("least_cost", "best_f1"):
+            return cls(tight, costs)
+        if budget := _ALERTS.fullmatch(tight):
+            if not dated:
+                raise InputError("Alerts per day need dates. Name the time column with --column time=NAME.")
+            return cls(tight, costs, float(budget[1]))
+        bounds = [_BOUND.fullmatch(part) for part in tight.split(",")]
+        if not all(bounds):
+            raise InputError(
+                f"The threshold rule {text!r} is not understood. Use 'best_f1', 'least_cost', 'alerts_per_day=100', "
+                "or lower bounds from 0 to 1 on recall, precision, specificity or f1, as 'recall>0.75, precision>0.5'."
+            )
+        return cls(text, costs, bounds=tuple(bound.groups() for bound in bounds if bound))
+
+    def choose(self, truth: Truth, score: Floats) -> tuple[float, bool]:
+        """The threshold, and whether it meets the rule."""
+        curve = threshold_curve(truth, score, self.costs)
+        merit, met = curve["f1"].to_numpy(), np.ones(len(curve), dtype=bool)
+        if self.text == "least_cost":
+            merit = -curve["cost"].to_numpy()
+        elif self.alerts_per_day is not None:
+            alerts = curve["alerts"].to_numpy()
+            merit, met = alerts, alerts <= self.alerts_per_day * _days(truth)
+        shortfall = np.zeros(len(curve))
+        for name, sign, bound in self.bounds:
+            margin = curve[name].to_numpy() - float(bound)
+            met &= margin > 0 if sign == ">" else margin >= 0
+            shortfall += np.maximum(-margin, 0)
+        best = int(np.argmax(np.where(met, merit, -np.inf) if met.any() else -shortfall))
+        return float(curve["threshold"].iloc[best]), bool(met[best])

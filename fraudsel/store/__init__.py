@@ -1,0 +1,1 @@
+"""Run and project folders: their formats, their migrations, and model files that are safe to open."""
