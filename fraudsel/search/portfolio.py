@@ -12,11 +12,16 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from fraudsel.core.clock import DAY
+from fraudsel.core.options import Record
 from fraudsel.estimators.names import make
 from fraudsel.estimators.recipe import Steps
+from fraudsel.features import FeatureSet
+from fraudsel.folds import Plan
 from fraudsel.search.grid import Grid
 
 WINDOWS = (7, 28, 56)
+LONGEST_DAYS = 56
 
 # The frauds per genuine row to keep, by the least number of frauds. Few frauds can afford many genuine rows.
 _RATIOS = ((1500, 0.1), (400, 0.05), (0, 0.005))
@@ -34,12 +39,35 @@ def _booster(**params: Any) -> Any:
     return make("lightgbm", **shape, **pace, force_col_wise=True, deterministic=True, **params)
 
 
-def portfolio(windows: Sequence[int | None], rows_per_day: float, frauds_per_day: float) -> list[Grid]:
+class Sizing(Record):
+    """The volume that a portfolio was made for. An undated table gives its totals."""
+
+    rows_per_day: float
+    frauds_per_day: float
+
+
+def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) -> tuple[list[Grid], Sizing]:
+    """The built-in grids. An earlier sizing stands until the data has doubled or halved."""
+    if isinstance(plan, list):
+        return _grids(plan, features, before)
+    first = plan.folds[0]
+    windows: list[Any] = [None]
+    if first.dates:
+        own = int((first.dates.train_end - first.dates.train_start) / DAY)
+        windows = [own, *(days for days in WINDOWS if days > own and not first.lacks(days))]
+    rows, days = first.training(windows[-1]), windows[-1] or 1
+    sizing = Sizing(rows_per_day=len(rows) / days, frauds_per_day=rows.frauds / days)
+    if before and all(old / 2 <= getattr(sizing, name) <= old * 2 for name, old in before):
+        sizing = before
+    return _grids(windows, sizing.rows_per_day, sizing.frauds_per_day), sizing
+
+
+def _grids(windows: Sequence[int | None], rows_per_day: float, frauds_per_day: float) -> list[Grid]:
     """Boosted trees on each window; and on one, class weights, SMOTE, a forest and a linear baseline.
 
     ``windows`` ascend. An undated table has the one window None, and gives its totals as the rates.
 
-    >>> [grid.name for grid in portfolio([None], 5000, 50)][:3]
+    >>> [grid.name for grid in _grids([None], 5000, 50)][:3]
     ['Boosted trees', 'Weighted boosted trees', 'SMOTE and boosted trees']
     """
     natural = frauds_per_day / max(rows_per_day - frauds_per_day, 1)
