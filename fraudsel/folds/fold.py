@@ -1,65 +1,47 @@
 """A frozen record per fold."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Self
 
 import numpy as np
 
-from fraudsel.core.arrays import Flags, Ints
 from fraudsel.core.clock import DAY
+from fraudsel.folds.rows import Dates, Rows
+from fraudsel.folds.timeline import Timeline
 
-if TYPE_CHECKING:
-    from fraudsel.folds.timeline import Timeline
-
-VALIDATION, TEST, FINAL = "validation", "test", "final"
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Positions in the transactions, with their labels as they were known at the time."""
-
-    positions: Ints
-    label: Flags
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    @property
-    def frauds(self) -> int:
-        return int(np.count_nonzero(self.label))
-
-    @property
-    def has_both_classes(self) -> bool:
-        return 0 < self.frauds < len(self)
-
-    def take(self, rows: Ints | Flags) -> "Rows":
-        return Rows(self.positions[rows], self.label[rows])
-
-
-@dataclass(frozen=True)
-class Dates:
-    """Midnights: each span includes its start and not its end. Test labels are those known by ``judged``."""
-
-    train_start: np.datetime64
-    train_end: np.datetime64
-    test_start: np.datetime64
-    test_end: np.datetime64
-    judged: np.datetime64
+# As a training window: all the history there is, up to 52 weeks.
+ALL_HISTORY = 364
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """``blocked_rows`` and ``blocked_frauds`` count what blocked cards took out of the test days."""
+
     stage: str
     index: int
     train: Rows
     test: Rows
     dates: Dates | None = None
-    timeline: "Timeline | None" = None
+    timeline: Timeline | None = None
+    blocked_rows: int = 0
+    blocked_frauds: int = 0
+
+    @classmethod
+    def cut(cls, timeline: Timeline, stage: str, index: int, dates: Dates) -> Self:
+        train = timeline.rows(dates.train_start, dates.train_end, dates.test_start)
+        offered = timeline.rows(dates.test_start, dates.test_end, dates.judged)
+        test = timeline.unblocked(offered, dates.train_start)
+        return cls(
+            stage, index, train, test, dates, timeline, len(offered) - len(test), offered.frauds - test.frauds
+        )
 
     def start(self, days: int | None) -> np.datetime64:
         """The first day of a training window. Every window ends at the fold's cut-off."""
         assert self.dates is not None
-        return self.dates.train_start if days is None else self.dates.train_end - days * DAY
+        start = self.dates.train_start if days is None else self.dates.train_end - days * DAY
+        if days == ALL_HISTORY and self.timeline is not None:
+            return max(start, self.timeline.first_day)
+        return start
 
     def training(self, days: int | None) -> Rows:
         if days is None or self.dates is None or self.timeline is None:
@@ -71,6 +53,13 @@ class Fold:
         if self.timeline is None or self.start(days) >= self.timeline.first_day:
             return None
         return f"{days} training days start on {self.start(days)}, and the data on {self.timeline.first_day}"
+
+    def defect(self, days: int | None) -> str | None:
+        """The class that its test rows, or a window's training rows, are without."""
+        for rows, job in ((self.training(days), "train on"), (self.test, "score")):
+            if not rows.has_both_classes:
+                return f"no {'genuine row' if rows.frauds else 'fraud'} to {job}"
+        return None
 
     @property
     def name(self) -> str:

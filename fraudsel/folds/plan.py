@@ -1,136 +1,205 @@
-"""All the folds of one study, dated or not, and what the user should know about them."""
+"""All the folds of one search, dated or not, and what the user should know about them."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import product
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import TimeSeriesSplit
 
+from fraudsel import data
 from fraudsel.core import clock
+from fraudsel.core.arrays import Ints
 from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import LABEL, LABEL_TIME, TIME
-from fraudsel.folds.fold import FINAL, TEST, VALIDATION, Fold, Rows
+from fraudsel.core.findings import Finding
+from fraudsel.core.roles import LABEL, TIME
+from fraudsel.core.settings import Settings
+from fraudsel.folds.blocking import blocking_findings
+from fraudsel.folds.dated import DELAY_SHOWN, delay_shown, label_findings, mend, stage_folds
+from fraudsel.folds.fold import Fold
+from fraudsel.folds.layout import Layout
 from fraudsel.folds.prequential import PrequentialSplit
+from fraudsel.folds.rows import FINAL, TEST, VALIDATION, Rows
 from fraudsel.folds.timeline import Timeline
-from fraudsel.folds.undated import splitter_folds
+from fraudsel.folds.undated import default_splitter, is_explicit, keeps_order, splitter_folds
+
+_SHORTCUTS = ("as_of", "delay_days", "n_folds", "train_days", "test_days", "block_cards")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """``final`` holds the latest labelled rows, on which the winner is fitted."""
+    """``final`` holds the latest labelled rows, on which the winner is fitted.
+
+    ``cv`` is the splitter with the data's answers filled in, and ``delay_days`` the delay that features must use.
+    """
 
     folds: list[Fold]
     final: Fold
+    cv: Any
+    delay_days: int
     timeline: Timeline | None = None
     as_of: np.datetime64 | None = None
     maturity_days: int | None = None
     unreported_share: float | None = None
     optimistic: bool = False
     left_out: dict[Fold, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    mend: Callable[[], str] = lambda: "Check the labels, or use fewer splits."
+
+    @property
+    def notes(self) -> list[str]:
+        return list(map(str, self.findings))
 
     def stage(self, stage: str) -> list[Fold]:
         return [fold for fold in self.folds if fold.stage == stage and fold not in self.left_out]
 
+    @property
+    def overlap(self) -> float:
+        """Test rows per training row, where the validation folds reuse each other's rows; else 0."""
+        folds = self.stage(VALIDATION)
+        if len(folds) < 2 or folds[0].dates is not None:
+            return 0.0
+        return sum(len(fold.test) for fold in folds) / sum(len(fold.train) for fold in folds)
+
     def without_empty_folds(self, days: int | None) -> "Plan":
         """Leave out, for every candidate alike, the folds that lack a class. ``days`` is the shortest window."""
-        left_out = {}
-        for fold in self.folds:
-            for rows, job in ((fold.test, "score"), (fold.training(days), "train on")):
-                if not rows.has_both_classes:
-                    left_out[fold] = f"no {'genuine row' if rows.frauds else 'fraud'} to {job}"
-        notes = [f"Left out for every candidate: {fold.name} has {why}." for fold, why in left_out.items()]
-        plan = replace(self, left_out=left_out, notes=self.notes + notes)
+        left_out = {fold: why for fold in self.folds if (why := fold.defect(days))}
+        found = [
+            Finding("fold_left_out", "warning", f"Left out for every candidate: {fold.name} has {why}.")
+            for fold, why in left_out.items()
+        ]
+        plan = replace(self, left_out=left_out, findings=self.findings + found)
         for stage in dict.fromkeys(fold.stage for fold in self.folds):
             if not plan.stage(stage):
                 reasons = " or ".join(dict.fromkeys(why for f, why in left_out.items() if f.stage == stage))
-                raise InputError(f"Every {stage} fold has {reasons}.")
+                raise InputError(f"Every {stage} fold has {reasons}. {self.mend()}")
         return plan
 
 
-def _label_notes(tx: pd.DataFrame, as_of: np.datetime64, delay: int) -> list[str]:
-    if LABEL_TIME not in tx:
-        return [f"Assumed: a label is known {delay} days after its transaction."]
-    notes = [
-        f"A fraud counts as known from its label time. Training ends {delay} days before testing starts."
-    ]
-    untimed = clock.known_frauds(tx, as_of, delay) & ~clock.has_label_time(tx)
-    if count := int(untimed.sum()):
-        notes.append(
-            f"{count} frauds have a label time that is missing, or at or before the transaction, "
-            f"which cannot be true: the delay of {delay} days applies to them."
-        )
-    return notes
+def resolve_cv(settings: Settings, dated: bool) -> Any:
+    """The splitter that the settings ask for, with their shortcuts applied."""
+    cv = settings.cv
+    given = {name: value for name in _SHORTCUTS if (value := getattr(settings, name)) is not None}
+    lengths = [name for name in ("train_days", "test_days") if name in given]
+    if isinstance(cv, PrequentialSplit) or (cv is None and (dated or lengths)):
+        return replace(cv or PrequentialSplit(), **given)
+    if cv is None:
+        return default_splitter(settings.n_folds or 5, settings)
+    if unused := [*lengths, *["n_folds"] * ("n_folds" in given)]:
+        raise InputError(f"{unused[0]} has no effect on the folds that cv gives. Leave one of the two out.")
+    return cv
 
 
-def dated_plan(timeline: Timeline, cv: PrequentialSplit, *, latest_only: bool = False) -> Plan:
+def dated_plan(
+    timeline: Timeline, cv: PrequentialSplit, *, latest_only: bool = False, shown: Finding | None = None
+) -> Plan:
     """Both stages; or, with ``latest_only``, the latest folds as the ones to choose on, and no test stage."""
-    tx, as_of = timeline.tx, cv.moment(timeline)
-    stages = {VALIDATION: TEST} if latest_only else {VALIDATION: VALIDATION, TEST: TEST}
-    spans = {stage: cv.dates(timeline, layout, as_of) for stage, layout in stages.items()}
-    folds = [timeline.fold(stage, i, dates) for stage in spans for i, dates in enumerate(spans[stage])]
-    last = replace(cv.around(as_of, as_of), test_end=as_of)
-    notes = _label_notes(tx, as_of, cv.delay_days)
+    layouts = {VALIDATION: TEST} if latest_only else {VALIDATION: VALIDATION, TEST: TEST}
+    as_of, advice = cv.moment(timeline), partial(mend, timeline, cv, [*layouts.values()], shown)
+    settled, folds = stage_folds(timeline, cv, layouts, shown)
+    timeline, latest = timeline.blocking(bool(settled.block_cards)), folds[-cv.n_folds :]
+    final = Fold.cut(timeline, FINAL, 0, replace(settled.around(as_of, as_of), test_end=as_of))
+    maturity, unreported = timeline.maturity(as_of), None
+    if clock.has_label_time(timeline.frauds).any():
+        age = int((as_of - cv.on_grid(as_of - maturity * DAY)) / DAY)
+        unreported = timeline.unreported(as_of, age, cv.n_folds * cv.test_days)
+    found = [shown] if shown else label_findings(timeline, settled, as_of, unreported)
+    found += blocking_findings(latest, spared=cv.block_cards is None and not settled.block_cards)
     if cv.as_of is None and as_of <= timeline.last_day:
-        notes.append(f"The last day, {as_of}, stops early and does not count as whole.")
-    maturity, unreported = clock.maturity_days(tx, as_of, cv.delay_days), None
-    if clock.has_label_time(tx).any():
-        latest = [*spans.values()][-1]
-        unreported = clock.unreported_share(tx, as_of, np.arange(latest[0].test_start, latest[-1].test_end))
-        notes.append(
-            f"Days are scored once {maturity} days old. About {unreported:.1%} of the frauds "
-            "of the latest folds are probably still unreported."
+        text = f"The last day, {as_of}, stops early and does not count as whole."
+        found.append(Finding("last_day_partial", "note", text))
+    return Plan(
+        folds,
+        final,
+        settled,
+        cv.delay_days,
+        timeline,
+        as_of,
+        maturity,
+        unreported,
+        findings=found,
+        mend=advice,
+    )
+
+
+def _undated_plan(tx: pd.DataFrame, cv: Any, settings: Settings, given: Ints | None) -> Plan:
+    """A splitter's folds over every labelled row; with ``as_of`` or immature labels, over the mature rows."""
+    rows = Rows(np.arange(len(tx)), clock.is_fraud(tx)).take(tx[LABEL].notna().to_numpy())
+    timeline, moment, found = None, None, []
+    days = resolve_cv(settings.replace(cv=None), dated=True)
+    if TIME in tx:
+        stated = settings.delay_days is not None or is_explicit(cv)
+        timeline, days, shown = delay_shown(tx, days, stated=stated)
+        moment = timeline.last_day + DAY if settings.as_of is None else clock.midnight(settings.as_of)
+        if settings.as_of is not None or (shown and shown.code == DELAY_SHOWN):
+            mature = moment - timeline.maturity(moment) * DAY
+            rows = timeline.rows(timeline.first_day, max(mature, timeline.first_day), moment)
+        fault = "ignore how late labels arrive" if keeps_order(cv) else "mix past and future"
+        text = f"These folds {fault}, though the data has dates, so the estimate is optimistic."
+        found = [
+            *filter(None, [shown]),
+            Finding("optimistic", "warning", text, "PrequentialSplit gives an honest one."),
+        ]
+    elif settings.as_of is not None:
+        raise InputError("as_of needs dates, and no time column is named. Name one with --column time=NAME.")
+    elif name := getattr(data, "likely_time", lambda _: None)(tx):
+        naming = f'Name it with --column time={name} (columns={{"time": "{name}"}})'
+        text = f"The column {name!r} seems to date the rows, and folds that ignore it flatter a model."
+        if settings.cv is None:
+            way = 'give cv=5 (in a config file, kind = "stratified" under [folds])'
+            raise InputError(f"{text} {naming} or, if it is not the time of each row, {way}.")
+        found = [Finding("optimistic", "warning", f"{text} The estimate is optimistic.", f"{naming}.")]
+    final = Fold(FINAL, 0, rows, rows.take(np.arange(0)))
+    folds = splitter_folds(tx, rows, cv, settings, given)
+    return Plan(folds, final, cv, days.delay_days, timeline, moment, optimistic=bool(found), findings=found)
+
+
+def _states_delay(settings: Settings, cv: PrequentialSplit) -> bool:
+    return settings.delay_days is not None or cv.delay_days != Layout.delay_days
+
+
+def make_plan(
+    tx: pd.DataFrame, settings: Settings, *, latest_only: bool = False, given: Ints | None = None
+) -> Plan:
+    """The folds of normalised transactions. ``given`` holds each row's position in the user's own frame."""
+    cv = resolve_cv(settings, TIME in tx)
+    if not isinstance(cv, PrequentialSplit):
+        return _undated_plan(tx, cv, settings, given)
+    data.require_roles(tx, "time", purpose="A search on dated folds")
+    if settings.groups is not None:
+        raise InputError(
+            f"Dated folds part the rows by day, so they cannot keep each {settings.groups!r} together. "
+            "Leave groups out, or give a group splitter such as cv=GroupKFold(5)."
         )
-        if (unseen := clock.unreported_share(tx, as_of, np.arange(last.train_start, last.train_end))) > 0.25:
-            notes.append(
-                f"About {unseen:.0%} of the frauds of the last {cv.train_days} training days still look genuine. "
-                "A longer --delay-days trains on older days with fuller labels."
-            )
-    return Plan(folds, timeline.fold(FINAL, 0, last), timeline, as_of, maturity, unreported, notes=notes)
+    timeline, cv, shown = delay_shown(tx, cv, stated=_states_delay(settings, cv))
+    return dated_plan(timeline, cv, latest_only=latest_only, shown=shown)
+
+
+def history_days(settings: Settings, window: int = 0, tx: pd.DataFrame | None = None) -> int:
+    """The most days before as_of that dated folds read with a training ``window``, the features' look-back aside.
+
+    How late the labels are only shows in the data: with ``tx``, the answer allows for that too.
+    """
+    cv = resolve_cv(settings, dated=True)
+    maturity, inferred = cv.delay_days, 0
+    if tx is not None:
+        timeline, late, _ = delay_shown(tx, cv, stated=_states_delay(settings, cv))
+        # A longer delay lengthens the look-back of the features that use labels.
+        maturity, inferred, cv = timeline.maturity(cv.moment(timeline)), late.delay_days - cv.delay_days, late
+    folds = replace(cv, train_days=max(cv.train_days, window)).days_needed(VALIDATION, maturity)
+    # A project's grid can hold each stage back by up to a fold.
+    return int(folds + 2 * cv.test_days + inferred)
 
 
 def longer_folds(timeline: Timeline, cv: PrequentialSplit) -> str:
-    """A sentence that offers folds long enough to hold the frauds that these lack."""
-    for train, test, count in product((2, 4, 8), (1, 2, 4), range(min(cv.n_folds, 4), 0, -1)):
-        with suppress(InputError):
-            longer = replace(
-                cv, n_folds=count, train_days=cv.train_days * train, test_days=cv.test_days * test
-            )
-            dated_plan(timeline, longer).without_empty_folds(None)
-            return f"These settings would fit: {longer.spelt}."
-    return "No longer folds would do either: check the labels, or give an --as-of nearer to the frauds."
+    return ""
 
 
 def splitter_plan(
-    tx: pd.DataFrame,
-    cv: Any,
-    holdout: Any,
-    groups: str | None,
-    seed: int,
-    as_of: clock.Day | None,
-    delay_days: int,
+    tx: pd.DataFrame, cv: Any, holdout: Any, groups: Any, seed: int, as_of: Any, delay: int
 ) -> Plan:
-    """A splitter's folds over every labelled row; with ``as_of``, over the rows mature by then."""
-    rows = Rows(np.arange(len(tx)), clock.is_fraud(tx)).take(tx[LABEL].notna().to_numpy())
-    timeline, moment, notes = None, None, []
-    if TIME in tx:
-        timeline = Timeline(tx, delay_days)
-        moment = timeline.last_day + DAY
-        if as_of is not None:
-            moment = clock.midnight(as_of)
-            mature = moment - clock.maturity_days(tx, moment, delay_days) * DAY
-            rows = timeline.rows(timeline.first_day, max(mature, timeline.first_day), moment)
-        fault = "ignore how late labels arrive" if isinstance(cv, TimeSeriesSplit) else "mix past and future"
-        notes.append(
-            f"These folds {fault}, though the data has dates, so the estimate is optimistic. "
-            "PrequentialSplit gives an honest one."
-        )
-    elif as_of is not None:
-        raise InputError("as_of needs dates, and no time column is named. Name one with --column time=NAME.")
-    final = Fold(FINAL, 0, rows, rows.take(np.arange(0)))
-    folds = splitter_folds(tx, rows, cv, holdout, groups, seed)
-    return Plan(folds, final, timeline, moment, optimistic=timeline is not None, notes=notes)
+    return make_plan(
+        tx, Settings(cv=cv, holdout=holdout, groups=groups, seed=seed, as_of=as_of, delay_days=delay)
+    )

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from fraudsel.core.arrays import Floats, Ints, codes
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import CARD, TIME, require
+from fraudsel.core.ids import identities
+from fraudsel.core.roles import CARD, TIME
+from fraudsel.data import require_roles
 from fraudsel.metrics.inputs import Truth, day_numbers
 
 
@@ -77,7 +79,11 @@ def card_recall(truth: Truth, score: Floats, k: int) -> float:
 
 
 def row_precision(truth: Truth, score: Floats, k: int) -> float:
-    return card_precision(Truth(truth.label, truth.day), score, k)
+    """A row of weight 3 takes three places."""
+    weight, hits = truth.weights, []
+    for rows in _days(np.zeros(len(score), dtype=np.intp) if truth.day is None else truth.day):
+        hits.append((_share_taken(score[rows], weight[rows], k) * weight[rows])[truth.label[rows]].sum())
+    return float(np.mean(hits) / k)
 
 
 def card_precision_at_k(
@@ -110,10 +116,10 @@ def card_precision_at_k(
     return card_precision(truth, score, int(k))
 
 
-class _CardPrecisionScorer:
+class CardPrecisionScorer:
     def __init__(self, tx: pd.DataFrame, k: int) -> None:
         self.index, self.k = tx.index, k
-        self.card, self.day = codes(tx[CARD]), day_numbers(tx[TIME])
+        self.card, self.day = identities(tx[CARD]), day_numbers(tx[TIME])
 
     def __call__(self, estimator: Any, X: pd.DataFrame, y: ArrayLike) -> float:
         rows = self.index.get_indexer(X.index) if isinstance(X, pd.DataFrame) else np.array([-1])
@@ -129,9 +135,9 @@ class _CardPrecisionScorer:
         return f"card_precision_scorer(k={self.k})"
 
 
-def card_precision_scorer(tx: pd.DataFrame, k: int = 100) -> _CardPrecisionScorer:
+def card_precision_scorer(tx: pd.DataFrame, k: int = 100) -> CardPrecisionScorer:
     """A scikit-learn scorer of card precision@k. It looks up each row's card and day in ``tx`` by index."""
-    require(tx.columns, "card", "time", purpose="Card precision")
+    require_roles(tx, "card", "time", purpose="Card precision")
     if not tx.index.is_unique:
         raise InputError("The scorer finds rows by index, and this one repeats. Call reset_index(drop=True).")
-    return _CardPrecisionScorer(tx, k)
+    return CardPrecisionScorer(tx, k)

@@ -4,20 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq, isotonic_regression
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from fraudsel.core.arrays import Flags, Floats
+from fraudsel.metrics.reliability import rising_curve, stretch
 
 # A slight slope everywhere keeps distinct scores distinct where the fitted curve is flat.
 _SLOPE = 0.01
-
-
-def stretch(score: Floats, bounded: bool) -> Floats:
-    """A scale with room for every score: log-odds, with the far tails drawn in."""
-    if bounded:
-        score = np.log(np.maximum(score, 5e-324)) - np.log(np.maximum(1 - score, 2.0**-54))
-    return np.asarray(np.arcsinh(score))
 
 
 @dataclass(frozen=True)
@@ -45,16 +38,15 @@ class Calibration:
         return np.asarray(expit(self._log_odds(score)))
 
     @classmethod
-    def fit(cls, score: Floats, label: Flags, *, bounded: bool) -> Self:
-        levels, which, rows = np.unique(score, return_inverse=True, return_counts=True)
-        frauds = int(label.sum())
-        # Platt's targets: a finite sample never justifies a probability of exactly 0 or 1.
-        target = np.where(label, (frauds + 1) / (frauds + 2), 1 / (len(label) - frauds + 2))
-        steps = isotonic_regression(np.bincount(which, target) / rows, weights=rows)
-        starts = steps.blocks[:-1]
-        knots = np.add.reduceat(stretch(levels, bounded) * rows, starts) / steps.weights
-        curve = cls(knots.tolist(), logit(steps.x[starts]).tolist(), bounded)
+    def fit(cls, score: Floats, label: Flags, *, bounded: bool, weight: Floats | None = None) -> Self:
+        from scipy.optimize import brentq  # Slow to import, and scoring does without it.
+
+        levels, which = np.unique(score, return_inverse=True)
+        weight = np.ones(len(which)) if weight is None else weight / min(1.0, weight.mean())
+        rows, frauds = np.bincount(which, weight), np.bincount(which, weight * label)
+        knots, log_odds = rising_curve(stretch(levels, bounded), frauds, rows)
+        curve = cls(knots.tolist(), log_odds.tolist(), bounded)
         odds = curve._log_odds(levels)
         return replace(
-            curve, shift=brentq(lambda shift: rows @ expit(odds + shift) - frauds, -60, 60, xtol=1e-6)
+            curve, shift=brentq(lambda shift: rows @ expit(odds + shift) - frauds.sum(), -60, 60, xtol=1e-6)
         )

@@ -1,19 +1,50 @@
 """Do the latest days look like those on which the model was judged?"""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fraudsel.core.arrays import Floats, is_text
+from fraudsel.core.arrays import Flags, Floats, Ints, is_text
+from fraudsel.core.options import Record
 
 # The usual reading of the population stability index: over 0.25 is a large shift.
 LARGE_SHIFT = 0.25
-_SCORE_BINS = (0.01, 0.05, 0.2, 0.5, 0.8)
+_DECILES = np.linspace(0.1, 0.9, 9)
+# Alerts come from the highest scores, so those get bins of their own.
+_SCORE_QUANTILES = np.append(_DECILES, [0.97, 0.99])
+_PARTS = 8
 
 
-def _index(binned: Sequence[Any], cards: float = np.inf) -> float:
+class RateChange(Record):
+    """The share of flagged rows then and now. It has ``shifted`` when by half or more, and well beyond chance."""
+
+    before: float
+    now: float
+    shifted: bool
+
+
+class FeatureDrift(Record):
+    feature: str
+    index: float  # type: ignore[assignment]
+    shifted: bool
+
+
+class ScoreDrift(Record):
+    index: float  # type: ignore[assignment]
+    shifted: bool
+    alert_rate: RateChange
+
+
+class Drift(Record):
+    """``features`` has the largest index first. ``fraud_rate`` sets the last labelled fold against the others."""
+
+    features: list[FeatureDrift]
+    scores: ScoreDrift
+    fraud_rate: RateChange | None
+
+
+def _index(binned: Sequence[Ints], cards: float) -> float:
     """The population stability index of two sets of bin numbers, less what sampling alone would give.
 
     A card's rows are alike, so the sample is worth no more than its number of ``cards``.
@@ -26,6 +57,36 @@ def _index(binned: Sequence[Any], cards: float = np.inf) -> float:
     return max(float((p - q) @ np.log(p / q) - chance), 0.0)
 
 
+def _number_index(old: Floats, new: Floats, quantiles: Floats, cards: float) -> float:
+    filled = old[np.isfinite(old)]
+    edges = np.unique(np.quantile(filled, quantiles, method="lower")) if len(filled) else np.zeros(1)
+    # A value that many rows share is a bin of its own, so that a move away from it shows in both directions.
+    edges = np.sort(
+        np.append(
+            edges,
+            [np.nextafter(edge, -np.inf) for edge in edges if np.mean(filled == edge) > 0.05]
+            if len(filled)
+            else [],
+        )
+    )
+    return _index([np.where(np.isnan(one), 0, np.searchsorted(edges, one) + 1) for one in (old, new)], cards)
+
+
+def _keeps_its_course(old: Floats, new: Floats) -> bool:
+    """Whether it rose (or fell) all through the earlier rows and simply went on, as an age or a counter does."""
+    parts = [part[np.isfinite(part)] for part in (*np.array_split(old, _PARTS), new)]
+    if not all(map(len, parts)) or abs(np.isnan(old).mean() - np.isnan(new).mean()) > 0.1:
+        return False
+    # The upper part of a column can grow while its median stays, as the ages of a mix of old and new cards do.
+    for level in np.array([np.quantile(part, [0.5, 0.9]) for part in parts]).T:
+        steps = np.diff(level) * np.sign(level[-2] - level[0])
+        rise = steps[:-1].sum()
+        # The latest days lie a label's delay after the earlier rows, which can be several times their span.
+        if (steps > 0).all() and steps[:-1].max() < rise / 2 and steps[-1] < 5 * rise:
+            return True
+    return False
+
+
 def stability_index(before: pd.Series, now: pd.Series, cards: float = np.inf) -> float:
     """Over the earlier rows' deciles, or their ten commonest texts.
 
@@ -35,32 +96,66 @@ def stability_index(before: pd.Series, now: pd.Series, cards: float = np.inf) ->
     (True, True)
     """
     if is_text(before):
-        common = before.value_counts().index[:10]
-        return _index([common.get_indexer(column) + 1 for column in (before, now)], cards)
-    old, new = before.to_numpy(dtype=float), now.to_numpy(dtype=float)
-    edges = np.unique(np.nanquantile(old, np.linspace(0.1, 0.9, 9))) if before.notna().any() else np.zeros(1)
-    return _index([np.where(np.isnan(one), 0, np.searchsorted(edges, one) + 1) for one in (old, new)], cards)
+        common = pd.Index(before.value_counts().index[:10], dtype=object)
+        return _index(
+            [np.where(one.isna(), 0, common.get_indexer(one.astype(object)) + 2) for one in (before, now)],
+            cards,
+        )
+    return _number_index(_numbers(before), _numbers(now), _DECILES, cards)
 
 
-def rate_change(before: Any, now: Any) -> dict[str, Any]:
-    """The share of flagged rows then and now. It has ``shifted`` when by half or more, and well beyond chance."""
+def _numbers(column: pd.Series) -> Floats:
+    return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
+
+
+def _feature(name: str, before: pd.Series, now: pd.Series, cards: float) -> FeatureDrift:
+    index = stability_index(before, now, cards)
+    shifted = index > LARGE_SHIFT and (
+        is_text(before) or not _keeps_its_course(_numbers(before), _numbers(now))
+    )
+    return FeatureDrift(feature=name, index=index, shifted=shifted)
+
+
+def _rate_change(before: Flags, now: Flags) -> RateChange:
     old, new = float(np.mean(before)), float(np.mean(now))
     beyond_chance = abs(new - old) * len(now) > 5 * np.sqrt(max(old, new) * len(now))
-    return {"before": old, "now": new, "shifted": bool(beyond_chance and not old / 1.5 < new < old * 1.5)}
+    return RateChange(before=old, now=new, shifted=bool(beyond_chance and not old / 1.5 < new < old * 1.5))
 
 
-def score_drift(before: Floats, now: Floats, threshold: float) -> dict[str, Any]:
-    index = _index([np.searchsorted(_SCORE_BINS, scores) for scores in (before, now)])
-    return {
-        "index": index,
-        "shifted": index > LARGE_SHIFT,
-        "alert_rate": rate_change(before >= threshold, now >= threshold),
-    }
-
-
-def feature_drift(before: pd.DataFrame, now: pd.DataFrame, cards: float) -> list[dict[str, Any]]:
-    """Every feature's index, largest first."""
-    indices = sorted(
-        ((stability_index(before[name], now[name], cards), name) for name in before), reverse=True
+def measure(
+    before_X: pd.DataFrame,
+    now_X: pd.DataFrame,
+    before_scores: Floats,
+    now_scores: Floats,
+    before_alerts: Flags,
+    now_alerts: Flags,
+    labels_by_fold: Sequence[Flags],
+    cards: float = np.inf,
+) -> Drift:
+    """The scored folds' rows, in time order, against the latest days'. ``cards`` counts those scored."""
+    features = [_feature(name, before_X[name], now_X[name], cards) for name in before_X]
+    index = _number_index(np.asarray(before_scores), np.asarray(now_scores), _SCORE_QUANTILES, cards)
+    *earlier, latest = labels_by_fold
+    return Drift(
+        features=sorted(features, key=lambda one: (one.index, one.feature), reverse=True),
+        scores=ScoreDrift(
+            index=index, shifted=index > LARGE_SHIFT, alert_rate=_rate_change(before_alerts, now_alerts)
+        ),
+        fraud_rate=_rate_change(np.concatenate(earlier), latest) if earlier else None,
     )
-    return [{"feature": name, "index": index, "shifted": index > LARGE_SHIFT} for index, name in indices]
+
+
+def score_drift(before, now, threshold):
+    empty = pd.DataFrame()
+    return measure(
+        empty, empty, before, now, before >= threshold, now >= threshold, [before]
+    ).scores.model_dump()
+
+
+def feature_drift(before, now, cards):
+    found = [_feature(name, before[name], now[name], cards).model_dump() for name in before]
+    return sorted(found, key=lambda one: -one["index"])
+
+
+def rate_change(before, now):
+    return _rate_change(before, now).model_dump()

@@ -1,7 +1,5 @@
 """Columns that were filled in after the fraud was known."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -31,8 +29,15 @@ def _giveaway(column: pd.Series, label: np.ndarray) -> str | None:
     return None
 
 
-def refuse_leaks(tx: pd.DataFrame, named: Sequence[str], allow: Sequence[str], rows: Rows) -> None:
+def suspects(tx, columns, plan):
+    rows = plan.stage("validation")[0].train
+    return {name: why for name in columns if (why := _giveaway(tx[name].iloc[rows.positions], rows.label))}
+
+
+def refuse_leaks(tx, named, allow, rows) -> None:
     """Refuse the named columns that look filled in after the fraud was known."""
+    if not isinstance(rows, Rows):
+        named, rows = named.named, rows.stage("validation")[0].train
     allowed = {name for pattern in allow for name in matching(tx, pattern)}
     found = {
         name: _giveaway(tx[name].iloc[rows.positions], rows.label) for name in named if name not in allowed

@@ -8,6 +8,7 @@ from sklearn import model_selection as ms
 
 import fraudsel as fs
 from fraudsel.core import clock
+from fraudsel.core.settings import Settings
 from fraudsel.folds import Rows
 from fraudsel.folds.undated import splitter_folds
 
@@ -87,7 +88,9 @@ def test_maturity_and_the_unreported_share_match_the_truth():
     as_of, days = np.datetime64("2020-05-01"), np.arange("2020-03-20", "2020-04-10", dtype="datetime64[D]")
     inside = tx[tx["TX_DATETIME"].between("2020-03-20", "2020-04-10")]
     truth = (inside["TX_LABEL_DATETIME"] >= as_of).mean()
-    assert clock.unreported_share(tx, as_of, days) == pytest.approx(truth, abs=0.03)
+    assert clock.unreported_share(tx, as_of, 7, (as_of - days).astype(int) - 1) == pytest.approx(
+        truth, abs=0.03
+    )
     assert 53 <= clock.maturity_days(tx, as_of, 7) <= 58
 
 
@@ -118,7 +121,7 @@ def test_blank_labels_are_neither_trained_on_nor_scored(small):
 
 def undated(table, cv, holdout=0.2):
     rows = Rows(np.arange(len(table)), table["TX_FRAUD"].to_numpy() == 1)
-    folds = splitter_folds(table.assign(CUSTOMER_ID=table.index % 50), rows, cv, holdout, None, 0)
+    folds = splitter_folds(table.assign(CUSTOMER_ID=table.index % 50), rows, cv, Settings(holdout=holdout))
     chosen_on = np.concatenate(
         [part.positions for f in folds if f.stage != "test" for part in (f.train, f.test)]
     )

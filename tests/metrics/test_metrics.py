@@ -41,7 +41,7 @@ def fast(rows, k):
 
 
 def value(name, truth, made, costs=None):
-    return resolve(name, costs)[0].compute(truth, made)
+    return resolve(name, costs)[0].in_use(truth, made)
 
 
 cases = {"seed": st.integers(0, 10**6), "levels": st.sampled_from([1, 3, 10, 10**6])}
