@@ -1,159 +1,149 @@
-"""The rows of some cards (or terminals), one after another, and sums over stretches of their past.
+"""The rows of some entities, one entity after another, and what each row can see of those before it.
 
-Every row gets a key: its time in microseconds, plus an offset that puts each card far after the one before.
-One binary search then finds the edge of a window for all rows, and no window reaches another card.
+Every row gets a key: its time in microseconds, plus an offset that puts each entity far after the one before.
+One binary search then finds the edge of a window for all rows, and no window reaches another entity.
 Sums are differences of exact integer totals, so no value depends on the rows outside its window.
 """
 
-import weakref
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Mapping
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Values = NDArray[Any]
-T = TypeVar("T")
+from fraudsel.core.roles import TIME
+from fraudsel.features.ranges import Ints, Values, equal_together, range_max, running_total
 
 SECOND = 1_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
-WEEK = 7 * DAY
-MONTH = 30 * DAY
+# Longer ago than any window reaches.
+AGES = 2**55
 
-# Larger amounts count as this much in sums and ratios, so that no integer total can overflow.
-MAX_AMOUNT = 1e12
-_FRACTION = 2.0**36
-
-
-def running_total(values: Values) -> Ints:
-    """Item i is the sum of the first i values. It may wrap around: differences are still exact."""
-    total = np.zeros(len(values) + 1, dtype=np.int64)
-    np.cumsum(values, dtype=np.int64, out=total[1:])
-    return total
+Column = str | Callable[["History"], Values]
+"""The name of a column, or a function that makes one."""
+Step = TypeVar("Step", bound=Callable[..., Any])
 
 
-def sort_by(codes: Ints) -> Ints:
-    """Each code and its position in one number, sorted: several times faster than a stable argsort."""
-    packed = codes << 32 | np.arange(len(codes))
-    packed.sort()
-    return packed
+def shared(step: Step) -> Step:
+    """A step that several features need is done once for each `History` or `Past`."""
 
+    @wraps(step)
+    def once(owner: Any, *arguments: Hashable) -> Any:
+        result = owner.done.get((step, arguments))
+        if result is None:
+            result = owner.done[step, arguments] = step(owner, *arguments)
+        return result
 
-def unpack(packed: Ints) -> tuple[Ints, Ints]:
-    """The positions and the codes of ``sort_by``."""
-    return packed & 0xFFFFFFFF, packed >> 32
-
-
-def range_max(values: Values, first: Ints, end: Ints) -> Values:
-    """The largest of ``values[first:end]`` for each pair, or 0 for an empty one.
-
-    >>> range_max(np.array([3, 9, 4, 5]), np.array([0, 2, 1]), np.array([3, 4, 1]))
-    array([9, 5, 0])
-    """
-    out = np.zeros(len(first), dtype=values.dtype)
-    level = np.frexp(end - first)[1]
-    for power in range(level.max(initial=0)):
-        # Here values[i] is the largest of `width` values from i on, and two such stretches cover a range.
-        width = 1 << power
-        rows = np.flatnonzero(level == power + 1)
-        out[rows] = np.maximum(values[first[rows]], values[end[rows] - width])
-        values = np.maximum(values[:-width], values[width:])
-    return out
+    return cast(Step, once)
 
 
 class History:
-    """Rows grouped by card or terminal, in time order within each. Methods give one value per row."""
+    """Some ``rows`` of the ``columns``, grouped by entity and in time order within each."""
 
-    def __init__(self, columns: dict[str, Values], rows: Ints, offset: Ints, delay: int) -> None:
-        self._columns = columns
-        self._rows = rows
-        self._memo: dict[Hashable, Any] = {}
-        self.offset = offset
-        self.delay = delay
-        self.time: Ints = self.column("time")
-        self.key = self.time + offset
-        self.index = np.arange(len(rows))
+    def __init__(self, columns: Mapping[str, Values], rows: Values, offset: Ints | None, delay: int) -> None:
+        self.columns, self.rows, self.delay = columns, rows, delay
+        self.done: dict[Hashable, Any] = {}
+        self.time = self.column(TIME)
+        self.key: Ints = self.time if offset is None else self.time + offset
 
-    def column(self, name: str, among: Ints | None = None) -> Values:
-        return self._columns[name][self._rows if among is None else self._rows[among]]
+    @shared
+    def column(self, name: Column) -> Values:
+        return self.columns[name].take(self.rows) if isinstance(name, str) else name(self)
 
-    def _once(self, name: Hashable, compute: Callable[[], T]) -> T:
-        if name not in self._memo:
-            self._memo[name] = compute()
-        result: T = self._memo[name]
-        return result
+    @shared
+    def total(self, values: Callable[..., Values], *arguments: Hashable) -> Ints:
+        """The running total of the whole numbers ``values(history, *arguments)``."""
+        return running_total(values(self, *arguments))
 
-    def part(self, kind: Callable[["History"], T]) -> T:
-        """The one ``Habits`` or ``Labels`` of these rows, whose steps several features share."""
-        # A weak reference back, or every block's arrays would wait for the cycle collector.
-        return self._once(kind, lambda: kind(weakref.proxy(self)))
+    @shared
+    def keys_from_1(self) -> Ints:
+        """The key of each row by its place counted from 1. Place 0 stands for no row, ages ago."""
+        return np.concatenate((self.key[:1] - AGES, self.key))
 
+    @shared
+    def moment(self, ordered: bool) -> Ints:
+        """For each row, the first row of its time. It sees those before that one."""
+        index = np.arange(len(self.key))
+        if not ordered:
+            index[1:][self.key[1:] == self.key[:-1]] = 0
+            np.maximum.accumulate(index, out=index)
+        return index
+
+    @shared
+    def alike(self, name: Column) -> tuple[Ints, Values]:
+        """The rows with equal values side by side, and whether each repeats the value of the one before."""
+        order = equal_together(self.column(name))
+        values = self.column(name)[order]
+        return order, values[1:] == values[:-1]
+
+    @shared
+    def last_same(self, name: Column, ordered: bool) -> Ints:
+        """For each row, the last one with its value that it can see, as a place counted from 1, or 0."""
+        order, repeats = self.alike(name)
+        last, moment = np.zeros(len(order), dtype=np.int64), self.moment(ordered)[order]
+        last[1:] = (order[:-1] + 1) * repeats
+        # Twins in both time and value all see what the first of them sees.
+        eldest = np.arange(len(order))
+        eldest[1:][repeats & (moment[1:] == moment[:-1])] = 0
+        found = np.empty_like(last)
+        found[order] = last[np.maximum.accumulate(eldest)]
+        return found
+
+
+class Past:
+    """What the rows ``asked`` about can see of a history. Methods give one value for each of them.
+
+    A batch asks about many rows, and gets arrays. A scorer asks about one, and the same code gives scalars.
+    A row sees no other row of its own time, unless ``ordered``: then it sees those listed before it.
+    """
+
+    def __init__(self, history: History, asked: Ints | slice | int, ordered: bool) -> None:
+        self.history, self.ordered, self.delay = history, ordered, history.delay
+        self.asked: Any = asked
+        self.done: dict[Hashable, Any] = {}
+        self.now: Ints = history.key[asked]
+        self.end: Ints = history.moment(ordered)[asked]
+
+    def own(self, values: Values) -> Values:
+        """Of one value for each row of the history, those of the rows asked about."""
+        own: Values = values[self.asked]
+        return own
+
+    @shared
     def since(self, span: int) -> Ints:
-        """The position of the first row that is less than ``span`` older than each row."""
-        return self._once(span, lambda: np.searchsorted(self.key, self.key - span, "right"))
+        """The position of the first row that is less than ``span`` older."""
+        return self.history.key.searchsorted(self.now - span, "right")
 
-    def count(self, span: int) -> Ints:
-        """The rows in the window, this one included."""
-        return self.index + 1 - self.since(span)
+    @shared
+    def earlier(self, span: int) -> Ints:
+        """The rows in the window, this one aside."""
+        return self.end - self.since(span)
 
-    def sum_before(self, values: Values, span: int) -> Ints:
-        """The sum of whole numbers over the window's earlier rows."""
-        total = running_total(values)
-        return total[:-1] - total[self.since(span)]
+    def settled(self) -> Ints:
+        """The end of the rows that are a delay old. With no delay, a label still comes after its own row."""
+        return self.since(max(self.delay, 1))
 
-    def max_before(self, values: Values, span: int) -> Values:
-        return range_max(values, self.since(span), self.index)
+    def sum(self, span: int, values: Callable[..., Values], *arguments: Hashable) -> Ints:
+        """The sum of ``values(history, *arguments)`` over the window, this row aside."""
+        total = self.history.total(values, *arguments)
+        return total[self.end] - total[self.since(span)]
 
-    def age(self, key: Ints, cap: int) -> Ints:
-        """The time since an earlier moment. One that belongs to another card is older than any cap."""
-        return np.minimum(self.key - key, cap)
+    def max(self, span: int, values: Values, empty: float = 0) -> Values:
+        return range_max(values, self.since(span), self.end, empty)
 
-    @cached_property
-    def gap(self) -> Ints:
-        """The time since the row before, at most a month."""
-        return self.age(np.append(self.key[0] - MONTH, self.key[:-1]), MONTH)
+    def sum_of_answers(self, span: int, question: Callable[["Past"], Values]) -> Ints:
+        """The sum over the window of what each of those rows saw in its own past."""
+        first, end = self.since(span), self.end
+        start, those = 0, self
+        if self.now.size < len(self.history.key) or not first.ndim:
+            start, stop = (first[0], end[-1]) if first.ndim else (first, end)
+            if start == stop:
+                return end - first
+            those = Past(self.history, slice(start, stop), self.ordered)
+        total = running_total(question(those))
+        return total[end - start] - total[first - start]
 
-    def since_same(self, column: str) -> Ints:
-        """The time since the last row with the same value in another column, at most a month."""
-        return self._once(column, lambda: self._since_same(pd.factorize(self.column(column))[0]))
-
-    def _since_same(self, codes: Ints) -> Ints:
-        order, codes = unpack(sort_by(codes))
-        age = np.full(len(codes), MONTH)
-        age[order[1:]] = np.where(np.diff(codes) == 0, np.minimum(np.diff(self.key[order]), MONTH), MONTH)
-        return age
-
-    @cached_property
-    def amount(self) -> Floats:
-        return np.clip(self.column("amount"), -MAX_AMOUNT, MAX_AMOUNT)
-
-    @cached_property
-    def _amount_totals(self) -> tuple[Ints, Ints]:
-        whole = np.floor(self.amount)
-        fraction = np.rint((self.amount - whole) * _FRACTION)
-        return running_total(whole.astype(np.int64)), running_total(fraction.astype(np.int64))
-
-    def mean_amount(self, span: int) -> Floats:
-        """Over the window, this row included."""
-        whole, fraction = (total[1:] - total[self.since(span)] for total in self._amount_totals)
-        mean: Floats = (whole + fraction / _FRACTION) / self.count(span)
-        return mean
-
-
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    phrase: str
-    compute: Callable[[History], Values]
-    # The column whose history it reads, if any, and the other columns that it needs.
-    by: str | None = None
-    needs: tuple[str, ...] = ()
-    dtype: type = np.float64
-    # A step computed first, for every row, which this feature reads as a column by its name.
-    source: "Feature | None" = None
+    def age(self, place: Ints, cap: int) -> Ints:
+        """The time since a row, given by its place counted from 1. Another entity's is older than any cap."""
+        return np.minimum(self.now - self.history.keys_from_1()[place], cap)

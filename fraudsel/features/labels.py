@@ -1,118 +1,175 @@
-"""What the labels known at each row's time say about its card or terminal.
+"""Aggregates of the labels known at each row's time.
 
-A row is *settled* once the delay has passed. A settled row looks genuine unless its label is blank
-or it is a fraud that has been reported, so a fraud still to be reported leaves no trace here.
+A row is *settled* once the delay has passed. A settled row with a label looks genuine, but for the time from
+its report as a fraud until that is withdrawn. So a report or a withdrawal still to come leaves no trace here.
 """
 
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from fraudsel.features.history import MONTH, Floats, History, Ints, running_total
+from fraudsel.features.feature import Feature
+from fraudsel.features.history import DAY, History, Past, shared
+from fraudsel.features.inputs import ACCUSED, LABELLED, REPORTED, WITHDRAWN
+from fraudsel.features.ranges import Ints, Values, count_during, max_during
+
+# A rate starts from this many imaginary rows with this share of fraud. Taking the share from the data
+# would let later labels in.
+_PRIOR_ROWS, _PRIOR_RATE = 2, 0.02
 
 
-class Labels:
-    """Frauds are few, so they are kept as a list of events, each with its key and the key of its report."""
+class Frauds(NamedTuple):
+    """The rows ever reported. They are few, so they are kept as a list of events, with their times as keys."""
 
-    def __init__(self, history: History) -> None:
-        self.history = history
-        self.horizon = history.delay + MONTH
-        label = history.column("label")
-        self.genuine = label == 0
-        self.labelled = label >= 0
-        self.frauds = np.flatnonzero(label == 1)
-        self.happened = history.key[self.frauds]
-        # With no delay, a label still comes after its own row.
-        self.wait = max(history.delay, 1)
-        self.settles = self.happened + self.wait
-        self.forgotten = self.happened + self.horizon
-        reported = history.column("known", self.frauds) + history.offset[self.frauds]
-        self.reported = np.minimum(reported, self.forgotten)
-
-    def _passed(self, moments: Ints) -> Ints:
-        """How many of these moments are at or before each row."""
-        key = self.history.key
-        return np.cumsum(np.bincount(np.searchsorted(key, moments), minlength=len(key) + 1)[:-1])
-
-    def _active(self, start: Ints, end: Ints) -> Ints:
-        """How many of the intervals [start, end) hold each row."""
-        return self._passed(start) - self._passed(np.maximum(start, end))
-
-    def risk(self, span: int) -> Floats:
-        """The share of known frauds among the labelled rows that settled within the span."""
-        history = self.history
-        labelled = running_total(self.labelled)
-        rows = labelled[history.since(self.wait)] - labelled[history.since(history.delay + span)]
-        frauds = self._active(np.maximum(self.reported, self.settles), self.happened + history.delay + span)
-        share: Floats = frauds / np.maximum(rows, 1)
-        return share
-
-    def reports(self, span: int) -> Ints:
-        """The frauds reported within the span, however early or late, unless older than the look-back."""
-        return self._active(self.reported, np.minimum(self.reported + span, self.forgotten))
-
-    @cached_property
-    def _last_fraud(self) -> Ints:
-        """The latest reported fraud, as a place in the list of frauds counted from 1, or 0."""
-        order = np.argsort(self.reported)
-        return np.maximum.accumulate(np.append(0, order + 1))[self._passed(self.reported)]
-
-    def _age(self, keys: Ints, place: Ints) -> Ints:
-        never = self.history.key[0] - self.horizon
-        return self.history.age(np.append(never, keys)[place], self.horizon)
-
-    @cached_property
-    def since_fraud(self) -> Ints:
-        return self._age(self.happened, self._last_fraud)
-
-    def of_last_fraud(self, column: str, within: int) -> Floats:
-        """A column's value on the latest reported fraud, or 0 if there is none so recent."""
-        value = np.append(np.zeros(1), self.history.column(column, self.frauds))[self._last_fraud]
-        return np.where(self.since_fraud < within, value, 0)
-
-    @cached_property
-    def _last_genuine(self) -> Ints:
-        """The latest settled row that looks genuine, as a position counted from 1, or 0."""
-        history = self.history
-        genuine = np.maximum.accumulate(np.append(0, np.where(self.genuine, history.index + 1, 0)))
-        last: Ints = genuine[history.since(self.wait)]
-        if (self.reported <= self.settles).all():
-            return last
-        unreported = _last_above(self.reported, self._passed(self.settles), history.key)
-        latest: Ints = np.maximum(last, np.append(0, self.frauds + 1)[unreported])
-        return latest
-
-    def since_genuine(self) -> Ints:
-        return self._age(self.history.key, self._last_genuine)
-
-    @cached_property
-    def _run(self) -> tuple[Ints, Ints]:
-        """The settled frauds since the last row that looks genuine, as a slice of the list of frauds."""
-        first = np.maximum(self._last_genuine, self.history.since(self.horizon))
-        frauds_before = np.cumsum(np.bincount(self.frauds + 1, minlength=len(first) + 1))
-        return frauds_before[first], frauds_before[self.history.since(self.wait)]
-
-    def run_length(self) -> Ints:
-        """The frauds in a row up to now, with those that were reported before they settled."""
-        first, end = self._run
-        return end - first + self._active(self.reported, self.settles)
-
-    def run_age(self) -> Ints:
-        first, end = self._run
-        return np.where(end > first, self._age(self.happened, np.minimum(first + 1, end)), 0)
+    place: Ints
+    labelled: Values
+    happened: Ints
+    settles: Ints
+    reported: Ints
+    withdrawn: Ints
 
 
-def _last_above(values: Ints, end: Ints, limit: Ints) -> Ints:
-    """For each pair, the last of ``values[:end]`` above the limit, as a place counted from 1, or 0.
+@shared
+def _frauds(history: History) -> Frauds:
+    (at,) = history.column(ACCUSED).nonzero()
+    rows, happened, columns = history.rows[at], history.key[at], history.columns
+    offset = happened - history.time[at]
+    settles = happened + max(history.delay, 1)
+    reported, withdrawn = columns[REPORTED][rows] + offset, columns[WITHDRAWN][rows] + offset
+    return Frauds(at + 1, columns[LABELLED][rows], happened, settles, reported, withdrawn)
 
-    >>> _last_above(np.array([5, 9, 2, 3]), np.array([4, 4, 1]), np.array([4, 9, 4]))
-    array([2, 0, 1])
-    """
-    # tables[k][i] is the largest of the 2**k values up to place i. Place 0 stops every search.
-    tables = [np.append(np.iinfo(np.int64).max, values)]
-    while (width := 1 << (len(tables) - 1)) <= len(values):
-        table = tables[-1]
-        tables.append(np.append(np.full(width, table[0]), np.maximum(table[width:], table[:-width])))
-    for power, table in reversed(list(enumerate(tables))):
-        end = np.where(table[end] <= limit, end - (1 << power), end)
-    return end
+
+@shared
+def _until(history: History, span: int) -> Ints:
+    """When each fraud stops counting: it is withdrawn, or it leaves the window."""
+    frauds = _frauds(history)
+    return np.minimum(frauds.withdrawn, frauds.happened + (history.delay + span))
+
+
+def _labelled(history: History) -> Values:
+    return history.column(LABELLED)
+
+
+@shared
+def _known(past: Past, span: int, early: bool) -> tuple[Ints, Ints]:
+    """The known frauds and the labelled rows that settled in the span, and if ``early``, frauds yet to settle."""
+    frauds, total = _frauds(past.history), past.history.total(_labelled)
+    rows = total[past.settled()] - total[past.since(past.delay + span)]
+    if not len(frauds.place):
+        return rows * 0, rows
+    end = _until(past.history, span)
+    start = frauds.reported if early else np.maximum(frauds.reported, frauds.settles)
+    # A fraud is among the labelled rows by itself only once it has settled, and never if it was declined.
+    counted_from = np.where(frauds.labelled, np.minimum(frauds.settles, end), end)
+    if (start < counted_from).any():
+        rows = rows + count_during(past.now, start, counted_from)
+    return count_during(past.now, start, end), rows
+
+
+def settled_rows(past: Past, feature: Feature) -> Values:
+    return _known(past, feature.span, False)[1]
+
+
+def settled_frauds(past: Past, feature: Feature) -> Values:
+    return _known(past, feature.span, False)[0]
+
+
+def any_settled_fraud(past: Past, feature: Feature) -> Values:
+    return settled_frauds(past, feature) > 0
+
+
+def risk(past: Past, feature: Feature) -> Values:
+    """The share of known frauds among the labelled rows that settled within the window."""
+    frauds, rows = _known(past, feature.span, False)
+    share: Values = frauds / np.maximum(rows, 1)
+    return share
+
+
+def known_frauds(past: Past, feature: Feature) -> Values:
+    return _known(past, feature.span, True)[0]
+
+
+def known_genuine(past: Past, feature: Feature) -> Values:
+    frauds, rows = _known(past, feature.span, True)
+    return rows - frauds
+
+
+def smoothed_rate(past: Past, feature: Feature) -> Values:
+    """It tells an entity with a long clean record from one with no record."""
+    frauds, rows = _known(past, feature.span, True)
+    return (frauds + _PRIOR_ROWS * _PRIOR_RATE) / (rows + _PRIOR_ROWS)
+
+
+def reports(past: Past, feature: Feature) -> Values:
+    """The frauds reported within the window, however early or late, unless older than the look-back."""
+    reported = _frauds(past.history).reported
+    end = np.minimum(reported + feature.span, _until(past.history, feature.span))
+    return count_during(past.now, reported, end)
+
+
+def days_since_fraud(past: Past, feature: Feature) -> Values:
+    frauds = _frauds(past.history)
+    last = max_during(past.now, frauds.reported, _until(past.history, feature.span), frauds.place)
+    return past.age(last, past.delay + feature.span) / DAY
+
+
+def of_last_fraud(past: Past, feature: Feature) -> Values:
+    """The source's value on the latest known fraud, or 0. Of several at one time, the largest."""
+    assert feature.source is not None
+    history, frauds = past.history, _frauds(past.history)
+    values = history.columns[feature.source.name][history.rows[frauds.place - 1]]
+    order = np.lexsort((values, history.moment(past.ordered)[frauds.place - 1]))
+    end, rank = _until(history, feature.span)[order], np.arange(1, len(order) + 1)
+    return np.concatenate(([0], values[order]))[max_during(past.now, frauds.reported[order], end, rank)]
+
+
+@shared
+def _never_accused(history: History) -> Ints:
+    """Item i is the last of the first i rows that is plainly genuine, as a place counted from 1, or 0."""
+    places = np.arange(len(history.key) + 1)
+    places[1:] *= history.column(LABELLED) > history.column(ACCUSED)
+    return np.maximum.accumulate(places)
+
+
+@shared
+def _last_genuine(past: Past, span: int) -> Ints:
+    """The latest settled row that looks genuine, as a place counted from 1, or 0."""
+    last: Ints = _never_accused(past.history)[past.settled()]
+    frauds = _frauds(past.history)
+    if not len(frauds.place):
+        return last
+    forgotten = frauds.happened + (past.delay + span)
+    unreported = frauds.settles, np.minimum(frauds.reported, forgotten)
+    cleared = np.maximum(frauds.withdrawn, frauds.settles), forgotten
+    for start, end in (unreported, cleared):
+        if (start < end).any():
+            last = np.maximum(last, max_during(past.now, start, end, frauds.place * frauds.labelled))
+    return last
+
+
+def days_since_genuine(past: Past, feature: Feature) -> Values:
+    return past.age(_last_genuine(past, feature.span), past.delay + feature.span) / DAY
+
+
+@shared
+def _run(past: Past, span: int) -> tuple[Ints, Ints]:
+    """The settled frauds since the last row that looks genuine: how many, and the place of the first."""
+    history, frauds, genuine = past.history, _frauds(past.history), _last_genuine(past, span)
+    at = frauds.place[frauds.labelled] - 1
+    # A fraud of the same time as a genuine row did not come after it, wherever it is listed.
+    first = np.maximum(
+        history.moment(past.ordered)[at].searchsorted(genuine), at.searchsorted(past.since(past.delay + span))
+    )
+    return at.searchsorted(past.settled()) - first, np.concatenate((at + 1, [0]))[first]
+
+
+def run_length(past: Past, feature: Feature) -> Values:
+    """The frauds in a row up to now, with those that were reported before they settled."""
+    frauds = _frauds(past.history)
+    unsettled = count_during(past.now, frauds.reported, np.minimum(frauds.settles, frauds.withdrawn))
+    return _run(past, feature.span)[0] + unsettled
+
+
+def run_days(past: Past, feature: Feature) -> Values:
+    length, first = _run(past, feature.span)
+    return np.where(length > 0, past.age(first, past.delay + feature.span), 0) / DAY

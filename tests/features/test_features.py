@@ -7,7 +7,7 @@ from kit import late_labels
 
 import fraudsel as fs
 from benchmarks import plain_data
-from fraudsel.features import feature_names, lookback_days
+from fraudsel.features import feature_names, most_lookback_days as lookback_days
 
 DAY = pd.Timedelta(days=1)
 

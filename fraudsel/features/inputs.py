@@ -1,0 +1,77 @@
+"""The arrays that features read, made from transactions. Times are in microseconds."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fraudsel.core import clock
+from fraudsel.core.roles import DECLINED, LABEL, LABEL_TIME
+from fraudsel.features.entities import Entity, Telling
+from fraudsel.features.feature import Feature
+from fraudsel.features.ranges import Ints, Values
+
+# A labelled row looks genuine once it is a delay old, but from when it is reported until that is withdrawn.
+LABELLED, ACCUSED, REPORTED, WITHDRAWN = "is labelled", "is ever reported", "reported at", "withdrawn at"
+NO_TIME = np.datetime64("NaT", "ns")
+
+
+def micros(tx: pd.DataFrame) -> Ints:
+    return clock.times(tx).view(np.int64) // 1000
+
+
+def _rounded_up(times: clock.Times) -> Ints:
+    """A row's own time is rounded down, so no label is seen early."""
+    return (times.view(np.int64) + 999) // 1000
+
+
+def numbers(values: Any) -> Values:
+    """Floats, with NaN for all that is blank or infinite."""
+    floats = np.asarray(values, dtype=np.float64)
+    return floats if np.isfinite(floats).all() else np.where(np.isfinite(floats), floats, np.nan)
+
+
+def label_inputs(
+    time: Any, label: Any, label_time: Any, reversed_time: Any, declined: Any, delay_days: int
+) -> dict[str, Values]:
+    """From arrays, or from one row's NumPy scalars."""
+    accused, reported, withdrawn = clock.reports(time, label, label_time, reversed_time, delay_days)
+    # A declined row has a label only if it turns out a fraud, so having one must not show before then.
+    labelled = ~(np.isnan(label) | declined)
+    return {
+        LABELLED: labelled,
+        ACCUSED: accused,
+        REPORTED: _rounded_up(reported),
+        WITHDRAWN: _rounded_up(withdrawn),
+    }
+
+
+def _labels_of(tx: pd.DataFrame, delay_days: int) -> dict[str, Values]:
+    label = tx[LABEL].to_numpy(np.float32, na_value=np.nan) if LABEL in tx else np.full(len(tx), np.nan)
+    later = [clock.times(tx, name) if name in tx else NO_TIME for name in (LABEL_TIME, clock.REVERSED_TIME)]
+    declined = DECLINED in tx and tx[DECLINED].to_numpy(dtype=bool)
+    return label_inputs(clock.times(tx), label, later[0], later[1], declined, delay_days)
+
+
+def number_columns(features: Iterable[Feature]) -> list[str]:
+    return list(dict.fromkeys(name for feature in features for name in feature.reads if name != LABEL))
+
+
+def entities_of(features: Iterable[Feature]) -> list[Entity]:
+    return list({one.key: one for feature in features for one in feature.entities}.values())
+
+
+def telling_of(entity: Entity, telling: Mapping[str, Telling]) -> Telling:
+    """An entity that was never examined has no placeholders."""
+    return telling.get(entity.key) or dict.fromkeys(entity.columns)
+
+
+def value_inputs(tx: pd.DataFrame, features: list[Feature], delay_days: int) -> dict[str, Values]:
+    """The numbers and the labels that these features read."""
+    inputs = {
+        name: numbers(tx[name].to_numpy(np.float64, na_value=np.nan)) for name in number_columns(features)
+    }
+    if any(feature.uses_labels for feature in features):
+        inputs |= _labels_of(tx, delay_days)
+    return inputs

@@ -1,0 +1,28 @@
+"""The one case in which the order of rows of the same time is used."""
+
+import numpy as np
+import pandas as pd
+
+from fraudsel.core import clock
+from fraudsel.core.roles import CARD, ID
+from fraudsel.data import reading
+from fraudsel.features.entities import Telling, entity_codes
+
+# The handbook's data has about one such row in 50,000.
+_ONE_ROW_IN = 1000
+
+
+def seldom_tied(tx: pd.DataFrame, telling: Telling) -> bool:
+    """Whether the rows have ids, and a card so seldom pays twice at one time that their order can teach nothing.
+
+    The handbook's card features take such rows in id order. With dates alone, or hourly counters, that order
+    would be whatever the export was sorted by, such as the label.
+    """
+    if ID not in tx or not reading(tx).has_id:
+        return False
+    time, card = clock.times(tx), entity_codes(tx, [CARD], telling)
+    pairs = np.zeros(len(tx), dtype=np.int64)
+    np.cumsum(time[1:] != time[:-1], out=pairs[1:])
+    pairs = (pairs << 32 | card)[card >= 0]
+    pairs.sort()
+    return bool(np.count_nonzero(pairs[1:] == pairs[:-1]) * _ONE_ROW_IN <= len(tx))
