@@ -1,54 +1,95 @@
 """Columns that were filled in after the fraud was known."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from fraudsel.core import clock
+from fraudsel.core.arrays import spaced
 from fraudsel.core.errors import InputError
-from fraudsel.folds import Rows
+from fraudsel.core.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
+from fraudsel.core.words import some
+from fraudsel.features import FeatureSet
+from fraudsel.folds import VALIDATION, Plan, Rows
+from fraudsel.search import signs
 from fraudsel.search.columns import matching
+from fraudsel.search.hindsight import hindsight
 
-# A column gives the label away when some sign in it is this purely fraud, and marks this share of the frauds.
-PURITY, COVERAGE, FEWEST_FRAUDS = 0.95, 0.25, 3
-
-
-def _giveaway(column: pd.Series, label: np.ndarray) -> str | None:
-    frauds = int(label.sum())
-    filled = column.notna().to_numpy()
-    values = pd.factorize(column)[0] + 1
-    if column.dtype.kind in "biuf":
-        marked = filled & (column != 0).to_numpy()
-    else:
-        # Text has its own ways to say "nothing here", so take whatever most genuine rows say.
-        marked = filled & (values != np.bincount(values[~label], minlength=1).argmax())
-    signs = {"being filled": filled.astype(int), "being set": marked.astype(int), "one of its values": values}
-    for sign, groups in signs.items():
-        rows, hits = np.bincount(groups), np.bincount(groups, weights=label)
-        telling = (hits >= PURITY * rows) & (hits >= max(COVERAGE * frauds, FEWEST_FRAUDS))
-        if telling.any():
-            return f"{'being empty or zero' if telling[0] else sign} marks {hits[telling].max() / frauds:.0%}"
-    return None
+_SAMPLED_FRAUDS, _SAMPLED_GENUINE, _ENOUGH_FRAUDS = 2000, 10_000, 30
 
 
-def suspects(tx, columns, plan):
-    rows = plan.stage("validation")[0].train
-    return {name: why for name in columns if (why := _giveaway(tx[name].iloc[rows.positions], rows.label))}
+def _judged_rows(plan: Plan) -> list[Rows]:
+    """The rows up to the end of validation, with the labels known now; and the first training rows alone.
+
+    A column may have been filled in for only a part of the history.
+    """
+    folds = plan.stage(VALIDATION)
+    first, last = folds[0].dates, folds[-1].dates
+    if plan.timeline is None or plan.as_of is None or first is None or last is None:
+        used = np.concatenate([folds[0].train.positions, folds[0].test.positions])
+        return [plan.final.train.take(np.isin(plan.final.train.positions, used))]
+    early = plan.timeline.rows(first.train_start, first.train_end, plan.as_of)
+    every = plan.timeline.rows(first.train_start, last.test_end, plan.as_of)
+    return [every, early] if early.frauds >= _ENOUGH_FRAUDS else [every]
 
 
-def refuse_leaks(tx, named, allow, rows) -> None:
-    """Refuse the named columns that look filled in after the fraud was known."""
-    if not isinstance(rows, Rows):
-        named, rows = named.named, rows.stage("validation")[0].train
-    allowed = {name for pattern in allow for name in matching(tx, pattern)}
-    found = {
-        name: _giveaway(tx[name].iloc[rows.positions], rows.label) for name in named if name not in allowed
-    }
-    if leaks := {name: why for name, why in found.items() if why}:
-        listed = "; ".join(
-            f"{name!r} ({why} of the frauds, and next to nothing else)" for name, why in leaks.items()
-        )
-        first = next(iter(leaks))
+def _sample(rows: Rows) -> Rows:
+    """Fewer genuine rows per fraud only make a sign look purer, so a column that passes here passes on all."""
+    frauds = spaced(np.flatnonzero(rows.label), _SAMPLED_FRAUDS)
+    genuine = np.flatnonzero(~rows.label)
+    fewer = min(_SAMPLED_GENUINE, max(len(genuine) * len(frauds) // max(rows.frauds, 1), 1))
+    return rows.take(np.sort(np.append(frauds, spaced(genuine, fewer))))
+
+
+def _row_sign(tx: pd.DataFrame, name: str, rows: Rows, days: np.ndarray | None, named: bool) -> str | None:
+    column = tx[name].take(rows.positions)
+    if name == AMOUNT:
+        return signs.by_refund(signs.numbers(column), rows.label)
+    if name in (CARD, TERMINAL) and not named:
+        # One terminal may honestly have nothing but frauds.
+        return signs.by_blanks(signs.numbers(column), rows.label)
+    return signs.by_anything(column, rows.label, None if days is None else days[rows.positions])
+
+
+def _suspects(
+    tx: pd.DataFrame, named: Sequence[str], read: Sequence[str], entities: Sequence[Sequence[str]], plan: Plan
+) -> dict[str, str]:
+    found: dict[str, str] = {}
+    days = None if plan.timeline is None else (plan.timeline.time - plan.timeline.first_day) / clock.DAY
+    for rows in _judged_rows(plan):
+        sample = _sample(rows)
+        for name in dict.fromkeys([*named, *read]):
+            if name in found or not _row_sign(tx, name, sample, days, name in named):
+                continue
+            if why := _row_sign(tx, name, rows, days, name in named):
+                found[name] = why
+    if rest := [name for name in named if name not in (*found, AMOUNT)]:
+        # Such a column was made from all the file's labels, so it is held against them all.
+        waits = (clock.times(tx), clock.known_at(tx, plan.delay_days)) if TIME in tx else None
+        found |= dict(hindsight(tx, rest, entities, clock.is_fraud(tx), waits))
+    return found
+
+
+def suspects(tx: pd.DataFrame, columns: Sequence[str], plan: Plan) -> dict[str, str]:
+    """Those of the columns that look filled in after the fraud was known, each with the reason."""
+    return _suspects(tx, [name for name in columns if tx[name].dtype.kind not in "Mm"], [], [], plan)
+
+
+def refuse_leaks(tx: pd.DataFrame, features: FeatureSet, allow: Sequence[str], plan: Plan) -> None:
+    """Refuse the features' columns that look filled in after the fraud was known."""
+    if isinstance(plan, Rows):
+        return
+    skip = {TIME, LABEL, *(name for pattern in allow for name in matching(tx, pattern))}
+    entities = list(features.entities.values())
+    read = [*features.columns, *(name for parts in entities for name in parts)]
+    named, read = ([name for name in names if name in tx and name not in skip] for names in (features.named, read))
+    if leaks := _suspects(tx, named, read, entities, plan):
+        first, listed = next(iter(leaks)), some([f"{name!r} ({why})" for name, why in leaks.items()], 20)
+        leave = f"Leave them out (--exclude {first}, exclude=)"
+        if first not in named:
+            leave = f"Export {first!r} as it was at payment time, or use nothing that is built from it,"
         raise InputError(
             f"These columns give the label away, so they were probably filled in afterwards: {listed}. "
-            f"Leave them out (--exclude {first}, exclude=) or, if they are known at payment time, allow them "
-            f"(--allow {first}, allow=)."
+            f"{leave} or, if they are known at payment time, allow them (--allow {first}, allow=)."
         )
