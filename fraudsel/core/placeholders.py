@@ -77,3 +77,15 @@ def id_codes(ids: pd.Series, tokens: Collection[str] | None) -> Ints:
         no_one = np.array([*(is_placeholder(id_text(one), tokens) for one in values.tolist()), True])
         numbers[no_one[numbers]] = -1
     return numbers
+
+
+def identities(ids: pd.Series) -> Ints:
+    """A number for each id. Each row with a blank or a placeholder stands alone, rather than joining one big card.
+
+    >>> identities(pd.Series(["b", "guest", "b", "guest"])).tolist()
+    [0, 1, 0, 2]
+    """
+    numbers = id_codes(ids, placeholders(ids))
+    alone = np.flatnonzero(numbers < 0)
+    numbers[alone] = numbers.max(initial=-1) + 1 + np.arange(len(alone))
+    return numbers

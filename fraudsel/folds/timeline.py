@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.ids import identities
+from fraudsel.core.placeholders import identities
 from fraudsel.core.roles import CARD, LABEL
 from fraudsel.folds.rows import Dates, Rows
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from fraudsel.core.arrays import Ints, codes
 from fraudsel.core.errors import InputError, nearest, whole_number
-from fraudsel.core.ids import identities
+from fraudsel.core.placeholders import identities
 from fraudsel.core.roles import CARD
 from fraudsel.core.settings import Settings
 from fraudsel.folds.fold import Fold

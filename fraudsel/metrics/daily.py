@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fraudsel.core.arrays import Floats, Ints, codes
 from fraudsel.core.errors import InputError
-from fraudsel.core.ids import identities
+from fraudsel.core.placeholders import identities
 from fraudsel.core.roles import CARD, TIME
 from fraudsel.data import require_roles
 from fraudsel.metrics.inputs import Truth, day_numbers

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core.arrays import Flags, Floats, Ints, is_text, spaced
-from fraudsel.core.ids import identities
+from fraudsel.core.placeholders import identities
 from fraudsel.core.roles import CARD, ROLES, TERMINAL
 from fraudsel.search import signs
 
@@ -39,8 +39,15 @@ def _keys(tx: pd.DataFrame, entities: Sequence[Sequence[str]]) -> list[tuple[str
     for name, column in sample.items():
         whole = column.dtype.kind in "iu" or (column.dtype.kind == "f" and (column.dropna() % 1 == 0).all())
         if name not in ROLES.values() and (whole or (is_text(column) and column.dtype.kind not in "Mm")):
-            distinct[name] = (is_text(column), column.astype(str).nunique() if column.dtype == object else column.nunique())
-    others = [name for name in sorted(distinct, key=distinct.__getitem__, reverse=True) if distinct[name][1] > _FEWEST]
+            distinct[name] = (
+                is_text(column),
+                column.astype(str).nunique() if column.dtype == object else column.nunique(),
+            )
+    others = [
+        name
+        for name in sorted(distinct, key=distinct.__getitem__, reverse=True)
+        if distinct[name][1] > _FEWEST
+    ]
     known = [[CARD], [TERMINAL], *entities, *([name] for name in others[:_OTHER_KEYS])]
     return list(dict.fromkeys(tuple(key) for key in known if set(key) <= set(tx.columns)))
 
@@ -106,7 +113,9 @@ def hindsight(
     A few pairs of rows show which columns and entities are worth a look at every row.
     """
     offset = max(len(tx) - _ROWS_FOR_PAIRS, 0)
-    samples = {key: _Pairs.of(_entity(tx.iloc[offset:], key), offset).sample(label) for key in _keys(tx, entities)}
+    samples = {
+        key: _Pairs.of(_entity(tx.iloc[offset:], key), offset).sample(label) for key in _keys(tx, entities)
+    }
     samples = {key: pairs for key, pairs in samples.items() if len(pairs.later) >= _FEWEST}
     if not samples:
         return
@@ -116,7 +125,11 @@ def hindsight(
     for name in columns:
         parts, text = np.split(signs.numbers(tx[name].take(at)), edges), is_text(tx[name])
         for (key, pairs), before, after in zip(samples.items(), parts[::2], parts[1::2], strict=True):
-            unknown = np.zeros(len(before), dtype=bool) if waits is None else waits[1][pairs.earlier] > waits[0][pairs.later]
+            unknown = (
+                np.zeros(len(before), dtype=bool)
+                if waits is None
+                else waits[1][pairs.earlier] > waits[0][pairs.later]
+            )
             why = None if text else _by_steps((before, after), pairs, label, unknown)
             by_chance = _differ(before, np.roll(after, len(after) // 2)).sum()
             if not why and name not in key and _differ(before, after).sum() < 0.02 * by_chance:

@@ -79,11 +79,19 @@ def suspects(tx: pd.DataFrame, columns: Sequence[str], plan: Plan) -> dict[str, 
 def refuse_leaks(tx: pd.DataFrame, features: FeatureSet, allow: Sequence[str], plan: Plan) -> None:
     """Refuse the features' columns that look filled in after the fraud was known."""
     if isinstance(plan, Rows):
-        return
+        from fraudsel.folds import Fold
+
+        fold = Fold(VALIDATION, 0, plan, plan)
+        plan, features = (
+            Plan([fold], fold, None, 7),
+            FeatureSet(build=None, delay_days=7, built=[], named=features),
+        )
     skip = {TIME, LABEL, *(name for pattern in allow for name in matching(tx, pattern))}
     entities = list(features.entities.values())
     read = [*features.columns, *(name for parts in entities for name in parts)]
-    named, read = ([name for name in names if name in tx and name not in skip] for names in (features.named, read))
+    named, read = (
+        [name for name in names if name in tx and name not in skip] for names in (features.named, read)
+    )
     if leaks := _suspects(tx, named, read, entities, plan):
         first, listed = next(iter(leaks)), some([f"{name!r} ({why})" for name, why in leaks.items()], 20)
         leave = f"Leave them out (--exclude {first}, exclude=)"

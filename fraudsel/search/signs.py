@@ -21,7 +21,9 @@ def numbers(column: pd.Series) -> Floats:
     return np.where(found < 0, np.nan, found)
 
 
-def marks(sign: str, marked: Flags, label: Flags, coverage: float = COVERAGE, purity: float = PURITY) -> str | None:
+def marks(
+    sign: str, marked: Flags, label: Flags, coverage: float = COVERAGE, purity: float = PURITY
+) -> str | None:
     hits, frauds = np.count_nonzero(marked & label), np.count_nonzero(label)
     if hits >= max(coverage * frauds, FEWEST_FRAUDS) and hits >= purity * np.count_nonzero(marked):
         return f"{sign} marks {hits / frauds:.0%} of the frauds, and next to nothing else"
@@ -39,15 +41,22 @@ def by_refund(amount: Floats, label: Flags) -> str | None:
     return next(filter(None, (marks(sign, rows, label) for sign, rows in wiped.items())), None)
 
 
-def by_values(values: Floats, label: Flags) -> str | None:
-    which = pd.factorize(values, use_na_sentinel=False)[0]
+def by_values(values: Floats, label: Flags, *, text: bool) -> str | None:
+    which = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
     rows, hits = np.bincount(which), np.bincount(which, label)
     pure = (hits >= PURITY * rows) & (hits >= FEWEST_FRAUDS)
+    # An honest count or grade has pure values too, at the end of a slope. A code stands out from its neighbours.
+    lone = text | (hits >= 3 * np.maximum(np.append(0, hits[:-1]), np.append(hits[1:], 0)))
     # Columns have many ways to say "nothing here", so take whatever most genuine rows say.
     found = marks("being set", ~np.isnan(values) & (which != (rows - hits).argmax()), label)
-    found = found or marks("one of its values", which == (hits * pure).argmax(), label)
-    # A status can have several words for fraud. Ids can too, honestly, and they have more values.
-    return found or (marks("a few of its values", pure[which], label, 0.5) if len(rows) <= _STATUSES else None)
+    found = found or marks("one of its values", (which == (hits * pure * lone).argmax()) & lone[which], label)
+    # A status can have several words for fraud. So can an honest category, but then not for every fraud.
+    alone = (hits >= PURITY * rows)[which]
+    return found or (
+        marks("a few of its values", alone, label, 0.98)
+        if len(rows) <= min(_STATUSES, label.sum() / 2)
+        else None
+    )
 
 
 def _is_a_cut(ordered: Floats, at: int) -> bool:
@@ -71,7 +80,9 @@ def _by_top(ordered: Floats, label: Flags, frauds: int) -> float | None:
     if hits[best] >= 0.9 * frauds and apart[best] > _APART and not _is_a_cut(ordered, cuts[best]):
         return float(hits[best] / frauds)
     # Fewer frauds are enough when an empty stretch, wider than all the rest, parts them from it.
-    island = (ordered[cuts] - ordered[cuts - 1] > ordered[cuts - 1] - ordered[0]) & (false <= (1 - PURITY) * hits)
+    island = (ordered[cuts] - ordered[cuts - 1] > ordered[cuts - 1] - ordered[0]) & (
+        false <= (1 - PURITY) * hits
+    )
     return float(hits[island].max() / frauds) if island.any() else None
 
 
@@ -79,7 +90,10 @@ def by_range(values: Floats, label: Flags) -> str | None:
     """A strong honest column has a pure tail too, so a range must hold nearly all frauds, or stand apart."""
     filled = np.flatnonzero(np.isfinite(values))
     order, frauds = filled[np.argsort(values[filled])], int(np.count_nonzero(label))
-    for end, ordered, labels in (("high", values[order], label[order]), ("low", -values[order][::-1], label[order][::-1])):
+    for end, ordered, labels in (
+        ("high", values[order], label[order]),
+        ("low", -values[order][::-1], label[order][::-1]),
+    ):
         if share := _by_top(ordered, labels, frauds):
             return f"being {end} marks {share:.0%} of the frauds, and next to nothing else"
     return None
@@ -103,7 +117,7 @@ def by_lateness(values: Floats, label: Flags, days: Floats) -> str | None:
 
 def by_anything(column: pd.Series, label: Flags, days: Floats | None) -> str | None:
     values = numbers(column)
-    found = by_blanks(values, label) or by_values(values, label)
+    found = by_blanks(values, label) or by_values(values, label, text=is_text(column))
     if found or is_text(column):
         return found
     return by_range(values, label) or (None if days is None else by_lateness(values, label, days))
