@@ -6,18 +6,35 @@ import os
 import re
 import zlib
 from contextlib import suppress
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fraudsel.core import __version__
+from fraudsel.core.arrays import digest
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import StrPath, new_file
 from fraudsel.metrics import Predictions
 
-MAX_BYTES = 2 * 1024**3
 _OURS = re.compile(r"([0-9a-f]{40}|\.fraudsel-partial-\w+)\.fsc")
 _BLOCK = 4096
+_PACKAGES = "numpy scipy pandas scikit-learn imbalanced-learn lightgbm xgboost xgboost-cpu skops"
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in _PACKAGES.split()}
+    return {"fraudsel": __version__} | {name: package.version for name, package in found.items() if package}
+
+
+@cache
+def code_digest() -> str:
+    """Of the libraries' versions and fraudsel's source, which can change between two of its version numbers."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return digest(library_versions(), *(np.fromfile(path, np.uint8) for path in sources))
 
 
 class Store:
@@ -26,8 +43,8 @@ class Store:
     Past ``max_bytes``, the entries that were used longest ago go first.
     """
 
-    def __init__(self, folder: StrPath, max_bytes: float | None = None) -> None:
-        self.folder, self.max_bytes = Path(folder).expanduser(), max_bytes or MAX_BYTES
+    def __init__(self, folder: StrPath, max_bytes: float) -> None:
+        self.folder, self.max_bytes = Path(folder).expanduser(), max_bytes
         self._written = 0
         try:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -64,7 +81,8 @@ class Store:
         total = 0
         for _, size, path in sorted(entries, reverse=True):
             if (total := total + size) > self.max_bytes:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # Another run has removed it, or on Windows is reading it.
+                    path.unlink()
 
     def get_record(self, key: str) -> dict[str, Any]:
         return dict(json.loads(self.get(key) or b"{}"))

@@ -2,231 +2,197 @@
 
 import math
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
-from importlib import metadata
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
+import joblib
 import numpy as np
-from imblearn.under_sampling import RandomUnderSampler
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
 
-from fraudsel.core import __version__
 from fraudsel.core.arrays import digest
-from fraudsel.core.privacy import reason
+from fraudsel.core.errors import InputError
 from fraudsel.core.settings import Settings
-from fraudsel.engine.cache import Store
+from fraudsel.engine import threads
+from fraudsel.engine.cache import Store, library_versions
 from fraudsel.engine.candidate import Candidate
-from fraudsel.engine.dataset import Dataset, truth_digest
-from fraudsel.engine.fitting import Chain, Fitted, State, advance, fit_all, fit_steps
-from fraudsel.engine.pools import DaskPool, LocalPool
-from fraudsel.engine.progress import progress_bar
-from fraudsel.engine.tasks import Piece, Task
-from fraudsel.estimators.prepare import arrange
-from fraudsel.estimators.recipe import Steps, as_key, to_recipe
-from fraudsel.folds import VALIDATION, Fold, Rows
-from fraudsel.metrics import Metric, Predictions, Truth
+from fraudsel.engine.chains import Chain, Node, Pool, Walk, worth_threads
+from fraudsel.engine.cluster import DaskPool
+from fraudsel.engine.dataset import Dataset
+from fraudsel.engine.fitting import Fitted, State, advance, pass_through, with_threads
+from fraudsel.engine.ledger import TRAIN, Ledger, Outcome
+from fraudsel.engine.local import LocalPool
+from fraudsel.engine.progress import Bar
+from fraudsel.estimators.ensembles import can_spread
+from fraudsel.estimators.responses import Blend, blended
+from fraudsel.estimators.weights import forget_requests
+from fraudsel.folds import Fold
+from fraudsel.metrics import Metric, Predictions
 
-TRAIN = "train"
-_PACKAGES = (
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "imbalanced-learn",
-    "lightgbm",
-    "xgboost",
-    "xgboost-cpu",
-    "skops",
-)
+__all__ = ["TRAIN", "Engine", "Outcome", "library_versions"]
 
-
-@cache
-def library_versions() -> dict[str, str]:
-    found = {name: next(iter(metadata.distributions(name=name)), None) for name in _PACKAGES}
-    return {"fraudsel": __version__} | {name: package.version for name, package in found.items() if package}
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How a candidate did on a fold: a value per metric, for the fold's stage and maybe its training rows."""
-
-    values: dict[str, dict[str, float]] = field(default_factory=dict)
-    seconds: float = 0.0
-    notes: Sequence[str] = ()
-    failure: str | None = None
+Pair = tuple[Candidate, Fold]
+_KEEPS_TEXT = "A pipeline that encodes text by itself may keep the values in its model file"
 
 
 class Engine:
     """Keeps scores in memory and predictions on disk, so memory does not grow with candidates × rows."""
 
     def __init__(self, dataset: Dataset, metrics: Sequence[Metric], settings: Settings) -> None:
+        if settings.n_jobs == 0:
+            raise InputError("The number of jobs is 0. Give 1 or more, or -1 for every core.")
         self.dataset, self.metrics, self.settings = dataset, metrics, settings
         self.outcomes: dict[tuple[str, Fold], Outcome] = {}
-        self.fits = 0
-        self._folder = tempfile.TemporaryDirectory(prefix="fraudsel-")
-        self._scratch = Store(self._folder.name, max_bytes=math.inf if settings.cache is None else None)
-        self._cache = (
-            self._scratch if settings.cache is None else Store(settings.cache, settings.cache_gb * 1024**3)
-        )
-        self._pool = (
-            LocalPool(settings.n_jobs) if settings.scheduler is None else DaskPool(settings.scheduler)
-        )
-        self._bar: Any = None
-        self._keys: dict[tuple[Fold, int | None], tuple[str, dict[str, tuple[str, str]]]] = {}
-        self._truth = lru_cache(8)(self._find_truth)
+        self.fits, self.cores = 0, int(joblib.effective_n_jobs(settings.n_jobs))
+        self._chains: dict[str, Chain] = {}
+        with ExitStack() as opened:
+            folder = opened.enter_context(
+                tempfile.TemporaryDirectory(prefix="fraudsel-", ignore_cleanup_errors=True)
+            )
+            self._scratch = self._cache = Store(folder, math.inf)
+            if settings.cache is not None and settings.cache_gb:
+                self._cache = Store(settings.cache, settings.cache_gb * 1024**3)
+                opened.callback(self._cache.trim)
+            local = settings.scheduler is None
+            isolate = getattr(settings, "isolate", False)
+            self._pool: Pool = (
+                LocalPool(self.cores, folder, isolate) if local else DaskPool(settings.scheduler)
+            )
+            opened.callback(self._pool.close)
+            self._opened = opened.pop_all()
+        self._walk = Walk(self._pool, self.cores if local else 1)
+        self._ledger = Ledger(dataset, metrics, settings.train_scores, self._cache is not self._scratch)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
-        self._pool.close()
-        self._cache.trim()
-        self._folder.cleanup()
+        self._opened.close()
+
+    def keeps(self, candidate: Candidate) -> bool:
+        """Whether what is stored of the candidate outlasts this run."""
+        return candidate.cacheable and self._cache is not self._scratch
 
     def store(self, candidate: Candidate) -> Store:
         return self._cache if candidate.cacheable else self._scratch
 
-    def _rows(self, fold: Fold, days: int | None, stage: str) -> Rows:
-        return fold.training(days) if stage == TRAIN else fold.test
-
-    def _find_truth(self, fold: Fold, days: int | None, stage: str) -> Truth:
-        return self.dataset.truth(self._rows(fold, days, stage))
-
-    def _digests(self, fold: Fold, days: int | None) -> tuple[str, dict[str, tuple[str, str]]]:
-        """Of the training rows; and, per stage to score, of its rows' features and of their truth."""
-        if (fold, days) not in self._keys:
-            train, stages = fold.training(days), [fold.stage]
-            stages += [TRAIN] * (self.settings.train_scores and fold.stage == VALIDATION)
-            targets = {
-                stage: (
-                    self.dataset.content(self._rows(fold, days, stage).positions),
-                    truth_digest(self._truth(fold, days if stage == TRAIN else None, stage)),
-                )
-                for stage in stages
-            }
-            self._keys[fold, days] = digest(self.dataset.content(train.positions), train.label), targets
-        return self._keys[fold, days]
-
-    def key(self, candidate: Candidate, fold: Fold, stage: str | None = None) -> str:
-        """What a prediction depends on. Test labels are not in it, so a late label costs no fit."""
-        train, targets = self._digests(fold, candidate.train_days)
-        return digest(train, targets[stage or fold.stage][0], candidate.key, library_versions())
-
     def model_key(self, candidate: Candidate, fold: Fold) -> str:
-        train = self._digests(fold, candidate.train_days)[0]
-        return digest("model", train, self.dataset.features.named, candidate.key, library_versions())
-
-    def _score(self, candidate: Candidate, fold: Fold, fitted: Fitted | None = None) -> Outcome | None:
-        """Score fresh predictions, or else stored ones. None means that a fit is needed."""
-        store, values, record = self.store(candidate), {}, dict[str, Any]()
-        for i, (stage, (_, truth_key)) in enumerate(self._digests(fold, candidate.train_days)[1].items()):
-            key = self.key(candidate, fold, stage)
-            record = store.get_record(digest(key, truth_key))
-            known = record.get("values", {})
-            if fitted:
-                loaded = fitted.predictions[i], {"seconds": fitted.seconds, "notes": fitted.notes}
-                store.put_predictions(key, *loaded)
-            if fitted or any(metric.key not in known for metric in self.metrics):
-                if not fitted and not (loaded := store.get_predictions(key)):  # type: ignore[assignment]
-                    return None
-                truth = self._truth(fold, candidate.train_days if stage == TRAIN else None, stage)
-                for metric in self.metrics:
-                    if metric.key not in known:
-                        try:
-                            known[metric.key or metric.name] = value = float(metric.compute(truth, loaded[0]))
-                            if not math.isfinite(value):
-                                raise ValueError(f"it is {value}")
-                        except Exception as error:  # The user's metric may fail in any way.
-                            return Outcome(failure=f"{metric.name} could not be computed ({reason(error)})")
-                record = {**loaded[1], "values": known}
-                own = {metric.name for metric in self.metrics if metric.key is None}
-                shared = {name: value for name, value in known.items() if name not in own}
-                store.put_record(digest(key, truth_key), {**record, "values": shared})
-            values[stage] = {metric.name: known[metric.key or metric.name] for metric in self.metrics}
-        return Outcome(values, record["seconds"], record["notes"])
-
-    def _steps(self, candidate: Candidate, gappy: Sequence[str]) -> tuple[Steps, Steps]:
-        """A leading undersampler, and the other steps. It looks only at labels, so it can run on positions."""
-        steps = arrange(candidate.steps, gappy, self.dataset.encode)
-        picks = int(type(steps[0][1]) is RandomUnderSampler)
-        return steps[:picks], steps[picks:]
-
-    def _picked(self, fold: Fold, days: int | None, picker: Steps) -> State:
-        rows = fold.training(days)
-        state = State(rows.positions[:, None], rows.label.astype(np.int64))
-        return advance(state, *picker[0]) if picker else state
-
-    def _with_matrix(self, picked: State) -> State:
-        return State(
-            self.dataset.matrix(picked.X[:, 0]), picked.y, seconds=picked.seconds, notes=picked.notes
-        )
-
-    def _tasks(self, pairs: Iterable[tuple[Candidate, Fold]]) -> Iterator[Task]:
-        groups: dict[tuple[Fold, int | None, str], tuple[Steps, list[Chain]]] = {}
-        chains: dict[str, tuple[Steps, Chain]] = {}
-        for candidate, fold in pairs:
-            if candidate.name not in chains:
-                picker, steps = self._steps(candidate, self.dataset.gappy)
-                chains[candidate.name] = picker, Chain(candidate.name, steps)
-            picker, chain = chains[candidate.name]
-            picks = as_key([to_recipe(step) for _, step in picker])
-            groups.setdefault((fold, candidate.train_days, picks), (picker, []))[1].append(chain)
-        for (fold, days, picks), (picker, group) in groups.items():
-            train_key, targets = self._digests(fold, days)
-            try:
-                picked = self._picked(fold, days, picker)
-            except Exception as error:  # The sampler's own complaint, about its parameters.
-                self.outcomes |= {(chain.name, fold): Outcome(failure=reason(error)) for chain in group}
-                continue
-            pieces = [Piece(digest(train_key, picks), partial(self._with_matrix, picked))]
-            for stage, (content, _) in targets.items():
-                pieces.append(
-                    Piece(content, partial(self.dataset.matrix, self._rows(fold, days, stage).positions))
-                )
-            yield Task(group, pieces, len(picked.y) * self.dataset.X.shape[1] / 1e6, fold)
+        trained = [self._ledger.training_key(fold, days) for days in candidate.windows]
+        return digest("model", trained, self.dataset.features.named, candidate.key)
 
     def evaluate(self, candidates: Iterable[Candidate], folds: Sequence[Fold]) -> None:
         """Fill in `outcomes` for each candidate and fold, fitting only what is not stored."""
-        by_name, todo = {candidate.name: candidate for candidate in candidates}, []
-        for fold in folds:
-            for name, candidate in by_name.items():
-                if (name, fold) in self.outcomes:
-                    continue
-                if short := fold.lacks(candidate.train_days):
-                    self.outcomes[name, fold] = Outcome(failure=short)
-                elif outcome := self._score(candidate, fold):
-                    self.outcomes[name, fold] = outcome
-                else:
-                    todo.append((candidate, fold))
-        if not (tasks := list(self._tasks(todo))):
+        named = {one.name: one for candidate in candidates for one in (*candidate.members, candidate)}
+
+        def unscored() -> list[Pair]:
+            return [
+                (one, fold)
+                for fold in folds
+                for one in named.values()
+                if (one.name, fold) not in self.outcomes
+            ]
+
+        recalls = [
+            partial(self._recall, named.values(), fold) for fold in dict.fromkeys(f for _, f in unscored())
+        ]
+        threads.run(recalls, min(self.cores, len(recalls)))
+        self._fit_all([(one, fold) for one, fold in unscored() if not one.members], self._score)
+        for blend, fold in unscored():
+            self._score(blend, fold, self._blend(blend, fold))
+
+    def _recall(self, candidates: Iterable[Candidate], fold: Fold) -> list[threads.Job]:
+        for candidate in candidates:
+            if (candidate.name, fold) in self.outcomes:
+                continue
+            if short := next(filter(None, map(fold.lacks, candidate.windows)), None):
+                self.outcomes[candidate.name, fold] = Outcome(failure=short)
+            elif outcome := self._ledger.outcome(self.store(candidate), candidate, fold):
+                self.outcomes[candidate.name, fold] = outcome
+        return []
+
+    def _score(self, candidate: Candidate, fold: Fold, fitted: Fitted) -> None:
+        outcome = (
+            None if fitted.failure else self._ledger.outcome(self.store(candidate), candidate, fold, fitted)
+        )
+        self.outcomes[candidate.name, fold] = outcome or Outcome(failure=fitted.failure)
+
+    def _blend(self, blend: Candidate, fold: Fold) -> Fitted:
+        outcomes = [self.outcomes.get((member.name, fold), Outcome()) for member in blend.members]
+        if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):
+            return Fitted(failure=f"a member failed ({failure})")
+        made = blended([self.predictions(member, fold) for member in blend.members])
+        return Fitted([made], sum(outcome.seconds for outcome in outcomes))
+
+    def _rows(self, chain: Chain, fold: Fold, days: int | None, targets: Sequence[Any], config: Any) -> State:
+        """The training rows that the chain's picker leaves, and the rows to score."""
+        rows, matrix = fold.training(days), self.dataset.matrix if chain.raw else self.dataset.tokens
+        weight = self.dataset.weights(rows.positions)
+        state = State(rows.positions[:, None], rows.label.astype(np.int64), weight, config=config)
+        if chain.picker and (state := pass_through(state, chain.picker[0][1])).failure:
+            return state
+        notes = (*state.notes, *[_KEEPS_TEXT] * bool(chain.raw and self.dataset.text))
+        scored = [matrix(self._ledger.rows(*target).positions) for target in targets]
+        return replace(state, X=matrix(state.X[:, 0]), targets=scored, notes=notes)
+
+    def _fit_all(self, pairs: Sequence[Pair], receive: Callable[[Candidate, Fold, Fitted], None]) -> None:
+        if not pairs:
             return
-        if self._bar is None:
-            self._bar = progress_bar(self.settings.progress)
-        self._bar.total += sum(len(task.chains) for task in tasks)
-        self._bar.refresh()
-        for task, fitted in self._pool.run(tasks):
-            outcome = None if fitted.failure else self._score(by_name[fitted.name], task.tag, fitted)
-            self.outcomes[fitted.name, task.tag] = outcome or Outcome(failure=fitted.failure)
-            self.fits += 1
-            self._bar.update()
+        trees: dict[tuple[Fold, int | None, str], tuple[Callable[[], State], Node]] = {}
+        bar = Bar(self.settings.progress, len(pairs))
+
+        def received(candidate: Candidate, fold: Fold, fitted: Fitted) -> None:
+            receive(candidate, fold, fitted)
+            bar.advance()
+
+        # The longest windows go first, since their fits take longest.
+        for candidate, fold in sorted(pairs, key=lambda pair: -(pair[0].train_days or 0)):
+            if candidate.name not in self._chains:
+                self._chains[candidate.name] = Chain.of(
+                    candidate.steps, self.dataset.gappy, self.dataset.encode
+                )
+            chain, days = self._chains[candidate.name], candidate.train_days
+            if (start := (fold, days, chain.start)) not in trees:
+                targets = self._ledger.targets(candidate, fold)
+                trees[start] = partial(self._rows, chain, fold, days, targets, get_config()), Node()
+            trees[start][1].add(chain, partial(received, candidate, fold))
+        with bar:
+            threads.run(self._walk.jobs(list(trees.values())), self._pool.threads)
+        self.fits += len(pairs)
 
     def predictions(self, candidate: Candidate, fold: Fold) -> Predictions:
         """The predictions behind a scored fold, made again if the cache has let them go."""
-        if stored := self.store(candidate).get_predictions(self.key(candidate, fold)):
+        if stored := self.store(candidate).get_predictions(self._ledger.keys(candidate, fold)[0]):
             return stored[0]
-        (task,) = self._tasks([(candidate, fold)])
-        (fitted,) = fit_all(task.chains, *(piece.make() for piece in task.pieces))
-        if fitted.failure:
-            raise RuntimeError(f"{candidate.name} failed when it was fitted again: {fitted.failure}")
-        self._score(candidate, fold, fitted)
-        self.fits += 1
-        return fitted.predictions[0]
+        if candidate.members:
+            return blended([self.predictions(member, fold) for member in candidate.members])
+        again: list[Fitted] = []
+        self._fit_all([(candidate, fold)], lambda _, __, fitted: again.append(fitted))
+        if again[0].failure:
+            raise RuntimeError(f"{candidate.name} failed when it was fitted again: {again[0].failure}")
+        self._ledger.outcome(self.store(candidate), candidate, fold, again[0])
+        return again[0].predictions[0]
 
-    def fit(self, candidate: Candidate, fold: Fold) -> State:
-        """Fit a pipeline to keep. It can impute every named column, since new rows may have new gaps."""
-        picker, steps = self._steps(candidate, self.dataset.features.named)
+    def fit(self, candidate: Candidate, fold: Fold) -> Pipeline:
+        """A pipeline to keep, without its samplers. It can fill gaps in named columns that had none so far."""
+        if candidate.members:
+            return Pipeline([("clf", Blend([self.fit(member, fold) for member in candidate.members]))])
+        chain = Chain.of(candidate.steps, bool(self.dataset.features.named), self.dataset.encode)
+        name, classifier = chain.steps[-1]
+        with threads.fitting():
+            state = self._rows(chain, fold, candidate.train_days, (), get_config())
+            if state.failure:
+                raise ValueError(state.failure)
+            spread = can_spread(classifier) and worth_threads(state, classifier)
+            for step in chain.steps[:-1]:
+                state = advance(state, *step)
+            state = advance(state, name, with_threads(classifier, self.cores if spread else 1), last=True)
+        pipeline = Pipeline(list(state.fitted))
+        if spread:
+            pipeline[-1].set_params(n_jobs=classifier.n_jobs)
+        forget_requests(pipeline)
         self.fits += 1
-        return fit_steps(steps, self._with_matrix(self._picked(fold, candidate.train_days, picker)))
+        pipeline.fitted = pipeline.steps  # Until workflows/final.py takes the pipeline itself.
+        return pipeline

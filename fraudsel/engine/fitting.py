@@ -1,180 +1,143 @@
-"""What a worker does: fit the pipelines of one task, each shared step once, and predict."""
+"""What a worker does: fit one step on some rows, and predict."""
 
 import time
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn import config_context, get_config
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_limits
 
 from fraudsel.core.arrays import Floats
 from fraudsel.core.privacy import reason
-from fraudsel.estimators.ensembles import BAGGED, LIGHTGBM, XGBOOST, first_members, size_of
-from fraudsel.estimators.recipe import ESTIMATOR_LIBRARIES, Steps, as_key, library_of, path_of, to_recipe
-from fraudsel.estimators.samplers import resample
+from fraudsel.engine.threads import noting
+from fraudsel.estimators.ensembles import predict_sizes
+from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, kind_of, library_of, parts_of
+from fraudsel.estimators.recipe import own_objects
+from fraudsel.estimators.responses import ranking_score as ranking_score
+from fraudsel.estimators.weights import carried, fit_weighted, unweighted_part
 from fraudsel.metrics import Predictions
 
 
 @dataclass(frozen=True)
-class Chain:
-    """A candidate's steps, as a worker runs them."""
-
-    name: str
-    steps: Steps
-
-    @cached_property
-    def size(self) -> int | None:
-        return size_of(self.steps[-1][1])
-
-    @cached_property
-    def keys(self) -> list[str]:
-        """One per step. Chains share work for as long as their keys agree."""
-        recipes = [to_recipe(step) for _, step in self.steps]
-        if self.size:
-            recipes[-1]["params"]["n_estimators"] = "any"
-        return [as_key(recipe) for recipe in recipes]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """``seconds`` counts shared steps in full: it is what the candidate would cost alone."""
-
-    name: str
-    predictions: list[Predictions] = field(default_factory=list)
-    seconds: float = 0.0
-    notes: tuple[str, ...] = ()
-    failure: str | None = None
-
-
-@dataclass(frozen=True)
 class State:
-    """The rows after some steps, and the transformers fitted on the way."""
+    """The training rows and the rows to score after some steps, and the transformers fitted on the way.
 
-    X: Any
-    y: Any
+    ``config`` is scikit-learn's, which another thread or process would not inherit.
+    """
+
+    X: Any = None
+    y: Any = None
+    weight: Floats | None = None
     targets: Sequence[Any] = ()
     fitted: tuple[tuple[str, Any], ...] = ()
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
+    failure: str | None = None
+    config: dict[str, Any] = field(default_factory=get_config)
+
+    def __post_init__(self) -> None:
+        for table in (self.X, *self.targets):
+            if isinstance(table, pd.DataFrame):
+                table.columns.get_indexer_for(table.columns[:1])  # pandas builds this look-up with no lock.
 
 
-@contextmanager
-def _noting(notes: list[str]) -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ConvergenceWarning)
-        yield
-    if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
-        notes.append("A solver stopped before it converged")
+@dataclass(frozen=True)
+class Fitted:
+    """Predictions for each target. ``seconds`` counts shared steps in full: the candidate's cost alone."""
+
+    predictions: Sequence[Predictions] = ()
+    seconds: float = 0.0
+    notes: Sequence[str] = ()
+    failure: str | None = None
+
+
+def _might_write(step: Any) -> bool:
+    parts = [part for part in parts_of(step) if hasattr(part, "get_params") and not isinstance(part, type)]
+    in_place = any(getattr(part, "copy", True) is False or hasattr(part, "func") for part in parts)
+    return in_place or library_of(step) not in ESTIMATOR_LIBRARIES or any(True for _ in own_objects(step))
 
 
 def _private(step: Any, X: Any) -> Any:
-    """The rows are shared, so a step that might write to them gets a copy."""
-    careful = library_of(step) in ESTIMATOR_LIBRARIES and not hasattr(step, "func")
-    nested = step.get_params().items()
-    writes = any((name.endswith("copy") and value is False) or callable(value) or
-                 (hasattr(value, "fit") and library_of(value) not in ESTIMATOR_LIBRARIES)
-                 for name, value in nested)  # fmt: skip
-    return X if careful and not writes else X.copy()
+    """The rows are shared, so a step that might write to them gets a copy. Libraries sort sparse rows in place."""
+    return X.copy() if sparse.issparse(X) or _might_write(step) else X
+
+
+def _resampled(state: State, sampler: Any, notes: list[str]) -> State:
+    from fraudsel.estimators.samplers import resample  # It imports imbalanced-learn, which is slow.
+
+    X, y, passed = resample(sampler, _private(sampler, state.X), state.y)
+    if passed:
+        notes.append(f"{type(sampler).__name__} passed the rows through, as they already had its ratio")
+    if passed or state.weight is None:
+        return replace(state, X=X, y=y)
+    return replace(state, X=X, y=y, weight=carried(sampler, state.weight, (state.X, state.y), (X, y)))
+
+
+def _transformed(state: State, step: Any) -> State:
+    X, y = _private(step, state.X), state.y
+    X = step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)
+    return replace(state, X=X, targets=[step.transform(_private(step, target)) for target in state.targets])
+
+
+def _fit_classifier(state: State, classifier: Any, notes: list[str]) -> None:
+    X, weight = _private(classifier, state.X), state.weight
+    if weight is not None and (part := unweighted_part(classifier)) is not None:
+        notes.append(
+            f"{type(part).__name__} takes no sample_weight, so it was fitted without the rows' weights"
+        )
+        weight = None
+    if weight is None:
+        classifier.fit(X, state.y)
+    else:
+        fit_weighted(classifier, X, state.y, weight.copy())
 
 
 def advance(state: State, name: str, step: Any, *, last: bool = False) -> State:
     """Fit one step on the training rows. A sampler changes those alone; a transformer, the targets too."""
     start, notes, step = time.perf_counter(), list(state.notes), clone(step)
-    X, y, targets, fitted = _private(step, state.X), state.y, state.targets, (*state.fitted, (name, step))
-    with _noting(notes):
+    fitted = (*state.fitted, (name, step))
+    with config_context(**state.config), noting(notes):
         if last:
-            step.fit(X, y)
+            _fit_classifier(state, step, notes)
         elif hasattr(step, "fit_resample"):
-            X, y, passed = resample(step, X, y)
-            fitted = state.fitted
-            if passed:
-                notes.append(f"{type(step).__name__} passed the rows through, as they already had its ratio")
+            state, fitted = _resampled(state, step, notes), state.fitted
         else:
-            X = step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)
-            targets = [step.transform(_private(step, target)) for target in targets]
-    return State(X, y, targets, fitted, state.seconds + time.perf_counter() - start, tuple(notes))
+            state = _transformed(state, step)
+    seconds = state.seconds + time.perf_counter() - start
+    return replace(state, fitted=fitted, seconds=seconds, notes=tuple(notes))
 
 
-def _fraud_column(values: Any) -> Floats:
-    array: Floats = np.asarray(values, dtype=float)
-    return array[:, 1] if array.ndim == 2 and array.shape[1] == 2 else array.ravel()
+def with_threads(classifier: Any, threads: int) -> Any:
+    return classifier if threads == 1 else clone(classifier).set_params(n_jobs=threads)
 
 
-def ranking_score(model: Any, X: Any, *, prefer_probability: bool = False) -> Floats:
-    methods = ("decision_function", "predict_proba")[:: -1 if prefer_probability else 1]
-    return _fraud_column(next(getattr(model, name) for name in methods if hasattr(model, name))(X))
+def pass_through(state: State, step: Any) -> State:
+    """`advance` for a search: a failure is a result, since a raised error would be logged with its values."""
+    try:
+        return state if state.failure else replace(advance(state, "", step), fitted=())
+    except Exception as error:  # A candidate may fail in any way; the others go on.
+        return State(failure=reason(error))
 
 
-def predict(model: Any, X: Any, **options: Any) -> Predictions:
-    """The three responses that scorers ask for. The ranking score prefers decision_function, as they do."""
-    probability = (
-        _fraud_column(both := model.predict_proba(X, **options)) if hasattr(model, "predict_proba") else None
-    )
-    score = (
-        _fraud_column(model.decision_function(X, **options))
-        if hasattr(model, "decision_function")
-        else probability
-    )
-    if score is None or len(score) != len(X) or not np.isfinite(score).all():
-        raise ValueError("the classifier did not give one finite score per row")
-    if type(model) in (*BAGGED, DecisionTreeClassifier) or path_of(type(model)) in (LIGHTGBM, XGBOOST):
-        decision = both[:, 1] > both[:, 0]  # Their predict() would work the probabilities out again.
-    elif hasattr(model, "predict"):
-        decision = np.asarray(model.predict(X, **options)) == 1
-    else:
-        decision = score > (0.5 if score is probability else 0)
-    return Predictions(score, decision, probability)
-
-
-def _finish(chains: Sequence[Chain], state: State) -> Iterator[Fitted]:
-    full = max(chain.size or 1 for chain in chains)
-    name, classifier = next(chain for chain in chains if (chain.size or 1) == full).steps[-1]
-    done = advance(state, name, classifier, last=True)
-    for chain in chains:
-        start, size, model = time.perf_counter(), chain.size or 1, done.fitted[-1][1]
-        model, options = (model, {}) if size == full else first_members(model, size)
-        with _noting([]):
-            made = [predict(model, _private(classifier, target), **options) for target in done.targets]
-        seconds = state.seconds + (done.seconds - state.seconds) * size / full + time.perf_counter() - start
-        yield Fitted(chain.name, made, seconds, done.notes)
-
-
-def _walk(chains: Sequence[Chain], depth: int, state: State) -> Iterator[Fitted]:
-    branches: dict[tuple[str, bool], list[Chain]] = {}
-    for chain in chains:
-        branches.setdefault((chain.keys[depth], len(chain.steps) == depth + 1), []).append(chain)
-    for (_, last), branch in branches.items():
-        try:
-            if last:
-                yield from list(_finish(branch, state))
-                continue
-            after = advance(state, *branch[0].steps[depth])
-        except Exception as error:  # A candidate may fail in any way; the others go on.
-            yield from (Fitted(chain.name, failure=reason(error)) for chain in branch)
-        else:
-            yield from _walk(branch, depth + 1, after)
-
-
-def fit_each(chains: Sequence[Chain], train: State, *targets: pd.DataFrame) -> Iterator[Fitted]:
-    with threadpool_limits(1):
-        yield from _walk(chains, 0, replace(train, targets=targets))
-
-
-def fit_all(chains: Sequence[Chain], train: State, *targets: pd.DataFrame) -> list[Fitted]:
-    return list(fit_each(chains, train, *targets))
-
-
-def fit_steps(steps: Steps, state: State) -> State:
-    """Fit one pipeline and keep it. Samplers are not kept: they play no part in scoring, and hold rows."""
-    with threadpool_limits(1):
-        for i, (name, step) in enumerate(steps):
-            state = advance(state, name, step, last=i == len(steps) - 1)
-    return state
+def finish(state: State, classifier: Any, sizes: Sequence[int | None], threads: int) -> list[Fitted]:
+    """Fit the classifier, and predict the targets at each of its sizes."""
+    if state.failure:
+        return [Fitted(failure=state.failure)] * len(sizes)
+    try:
+        start = time.perf_counter()
+        done = advance(state, "", with_threads(classifier, threads), last=True)
+        model = done.fitted[-1][1]
+        if threads > 1 and kind_of(model) != LIGHTGBM:
+            model.set_params(n_jobs=None)  # A forest's threads would add its trees up in any order.
+        with config_context(**state.config):
+            made = [predict_sizes(model, _private(classifier, target), sizes) for target in done.targets]
+    except Exception as error:  # As above.
+        return [Fitted(failure=reason(error))] * len(sizes)
+    per_member = (time.perf_counter() - start) * threads / max(size or 1 for size in sizes)
+    return [
+        Fitted([one[size] for one in made], state.seconds + per_member * (size or 1), done.notes)
+        for size in sizes
+    ]

@@ -1,6 +1,5 @@
 """Samplers, scalers and classifiers by short name: all that a config file can ask for."""
 
-import functools
 import importlib
 import inspect
 import re
@@ -8,6 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from fraudsel.core.errors import InputError, import_extra, nearest
+from fraudsel.estimators.aliases import XGBOOST_ALIASES, lightgbm_parameters
+from fraudsel.estimators.kinds import import_lightgbm
 
 # Short name: the class, and the parameters that the name implies.
 _BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {
@@ -91,8 +92,7 @@ def make(name: str, **params: Any) -> Any:
     else:
         path, defaults = _BUILT_IN[short]
         module, _, title = path.rpartition(".")
-        library = import_extra(module, module) if module == "xgboost" else importlib.import_module(module)
-        factory = getattr(library, title)
+        factory = getattr(_library(module), title)
     # A plugin's parameters are its own affair, but for those that it hands on unseen.
     own = _named_parameters(factory) if short in _PLUGINS else []
     values = {key: (_mend if key in own else setting)(key, value) for key, value in params.items()}
@@ -116,7 +116,7 @@ def setting(param_name: str, value: Any) -> Any:
     leaf = param_name.rpartition("__")[2]
     # A grid can swap the classifier too, so any parameter may end up as LightGBM's.
     # A Pipeline's "memory" is a folder of pickles that it loads.
-    if leaf == "memory" or _OUTSIDE.search(_lightgbm_parameters().get(leaf, "")):
+    if leaf == "memory" or _OUTSIDE.search(lightgbm_parameters().get(leaf, "")):
         raise InputError(
             f"The parameter {param_name!r} reads or writes files or opens connections, which a config "
             "file may not ask for. Remove it, or build the estimator in Python."
@@ -135,9 +135,9 @@ def check_parameter(factory: Callable[..., Any], param: str) -> None:
     known = _named_parameters(factory)
     library = str(getattr(factory, "__module__", "")).partition(".")[0]
     if library == "lightgbm":
-        known += _lightgbm_parameters()
+        known += lightgbm_parameters()
     elif library == "xgboost":
-        known += factory().get_params()
+        known += [*factory().get_params(), *XGBOOST_ALIASES]
     elif any(p.kind is p.VAR_KEYWORD for p in inspect.signature(factory).parameters.values()):
         return
     if param not in known:
@@ -159,6 +159,12 @@ def registered_types() -> list[type]:
     return list(dict.fromkeys(factory for factory in _PLUGINS.values() if isinstance(factory, type)))
 
 
+def _library(module: str) -> Any:
+    if module == "xgboost":
+        return import_extra(module, module)
+    return import_lightgbm() if module == "lightgbm" else importlib.import_module(module)
+
+
 def _spelling(name: str) -> str:
     return re.sub(r"[-_ ]", "", name.lower())
 
@@ -174,15 +180,6 @@ def _short_name(name: Any) -> str | None:
 def _named_parameters(factory: Callable[..., Any]) -> list[str]:
     parameters = inspect.signature(factory).parameters.values()
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-
-
-@functools.cache
-def _lightgbm_parameters() -> dict[str, str]:
-    """The main name for each name that LightGBM takes."""
-    from lightgbm.basic import _ConfigAliases
-
-    aliases = _ConfigAliases._get_all_param_aliases()
-    return {alias: main for main in sorted(aliases) for alias in aliases[main]}
 
 
 def _holds_equals_sign(value: Any) -> bool:

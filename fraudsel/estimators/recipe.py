@@ -5,7 +5,6 @@ import inspect
 import json
 import math
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any
 
 import joblib
@@ -13,26 +12,31 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fraudsel.core.errors import InputError
+from fraudsel.estimators.aliases import defaults_of
+from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, import_lightgbm, parts_of
 
-ESTIMATOR_LIBRARIES = ("sklearn", "imblearn", "lightgbm", "xgboost", "fraudsel")
 _LIBRARIES = (*ESTIMATOR_LIBRARIES, "numpy", "scipy", "builtins")
 Steps = list[tuple[str, Any]]
 # These change how a fit runs, never what it learns.
 _INCIDENTAL = ("n_jobs", "verbose", "verbosity")
+_HELPERS = ("sklearn.model_selection._split.", "sklearn.compose._column_transformer.make_column_selector")
+# The public modules whose functions only compute, and so may be named by a stored recipe.
+_FUNCTIONS = ("sklearn.feature_selection", "sklearn.metrics.pairwise", "sklearn.metrics")
 
 
 def path_of(thing: Any) -> str:
     return f"{getattr(thing, '__module__', None) or 'numpy'}.{getattr(thing, '__qualname__', thing.__name__)}"
 
 
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
-
-
-@cache
-def _defaults(kind: type) -> dict[str, str]:
-    inits = [vars(base)["__init__"] for base in reversed(kind.__mro__) if "__init__" in vars(base)]
-    return {name: repr(p.default) for init in inits for name, p in inspect.signature(init).parameters.items()}
+def _parameters(value: Any) -> dict[str, Any] | None:
+    """What the value was made with, if it is an estimator, or a splitter or selector of scikit-learn's."""
+    if hasattr(value, "get_params"):
+        return None if type(value).__name__ == "FrozenEstimator" else dict(value.get_params(deep=False))
+    if not path_of(type(value)).startswith(_HELPERS):
+        return None
+    known = vars(value) | getattr(value, "cvargs", {})
+    names = inspect.signature(type(value)).parameters
+    return {name: known[name] for name in names} if names.keys() <= known.keys() else None
 
 
 def _function(function: Any) -> dict[str, Any]:
@@ -62,12 +66,12 @@ def to_recipe(value: Any) -> Any:
         return {"dict": sorted((to_recipe(list(pair)) for pair in value.items()), key=repr)}
     if inspect.isclass(value) or inspect.isroutine(value) or isinstance(value, np.ufunc):
         return _function(value)
-    if hasattr(value, "get_params") and type(value).__name__ != "FrozenEstimator":
-        defaults = _defaults(type(value))  # type: ignore[arg-type]
+    if (given := _parameters(value)) is not None:
+        defaults = defaults_of(type(value))  # type: ignore[arg-type]
         params = {
-            name: to_recipe(given)
-            for name, given in sorted(value.get_params(deep=False).items())
-            if name not in _INCIDENTAL and repr(given) != defaults.get(name)
+            name: to_recipe(one)
+            for name, one in sorted(given.items())
+            if name not in _INCIDENTAL and (name not in defaults or repr(one) != repr(defaults[name]))
         }
         recipe = {"class": path_of(type(value)), "params": params}
         if output := getattr(value, "_sklearn_output_config", {}).get("transform"):
@@ -125,14 +129,12 @@ def own_code(recipe: Any) -> list[str]:
 
 def own_objects(value: Any) -> Iterator[Any]:
     """The user's own classes and functions inside estimators or parameter values."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from own_objects(item)
-    elif inspect.isclass(value) or inspect.isroutine(value):
-        if path_of(value).partition(".")[0] not in _LIBRARIES:
-            yield value
-    elif hasattr(value, "get_params"):
-        yield from own_objects([type(value), value.get_params(deep=False)])
+    for part in parts_of(value):
+        named = inspect.isclass(part) or inspect.isroutine(part)
+        if named or hasattr(part, "get_params"):
+            code = part if named else type(part)
+            if path_of(code).partition(".")[0] not in _LIBRARIES:
+                yield code
 
 
 def as_key(recipe: Any) -> str:
@@ -144,13 +146,35 @@ def library_estimator(path: str) -> type | None:
     parts = path.split(".")
     if parts[0] not in ESTIMATOR_LIBRARIES or any(part.startswith("__") or "test" in part for part in parts):
         return None
+    if parts[0] == "lightgbm":
+        import_lightgbm()
     # A private module may have been renamed since the path was stored; its public parent keeps the class.
     for depth in range(len(parts) - 1, 0, -1):
         try:
             found = getattr(importlib.import_module(".".join(parts[:depth])), parts[-1])
         except (ImportError, AttributeError):
             continue
-        return found if inspect.isclass(found) and issubclass(found, BaseEstimator) else None
+        known = inspect.isclass(found) and (
+            issubclass(found, BaseEstimator) or path_of(found).startswith(_HELPERS)
+        )
+        return found if known else None
+    return None
+
+
+def library_function(path: str) -> Any:
+    """The function or number type at a path, if all it does is compute; else None.
+
+    >>> library_function("numpy.log1p"), library_function("numpy.load")
+    (<ufunc 'log1p'>, None)
+    """
+    module, _, name = path.rpartition(".")
+    if module in ("numpy", "builtins"):
+        found = vars(importlib.import_module(module)).get(name)
+        number = inspect.isclass(found) and issubclass(found, np.number | int | float)
+        return found if number or isinstance(found, np.ufunc) else None
+    if public := next((one for one in _FUNCTIONS if f"{module}.".startswith(f"{one}.")), None):
+        found = vars(importlib.import_module(public)).get(name)
+        return found if inspect.isfunction(found) and not name.startswith("_") else None
     return None
 
 
@@ -168,8 +192,8 @@ def from_recipe(recipe: Any, trusted: Iterable[Any] = ()) -> Any:
                 return dict(build(pairs))
             case {"float": text}:
                 return float(text)
-            case {"function": path} if path in known:
-                return known[path]
+            case {"function": path} if function := known.get(path) or library_function(path):
+                return function
             case {"class": path, "params": params} if kind := known.get(path) or library_estimator(path):
                 quiet = {"verbose": -1} if path.startswith("lightgbm.") else {}
                 made = kind(**quiet, **{name: build(value) for name, value in params.items()})

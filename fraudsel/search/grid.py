@@ -4,18 +4,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
 
 from fraudsel.core.errors import InputError, nearest, whole_number
 from fraudsel.engine.candidate import Candidate
+from fraudsel.estimators.aliases import spelt_once
+from fraudsel.estimators.kinds import LIGHTGBM, XGBOOST, is_a, kind_of, parts_of
 from fraudsel.estimators.names import check_parameter
-from fraudsel.estimators.recipe import Steps, as_key, from_recipe, library_of, spell, to_recipe
+from fraudsel.estimators.recipe import Steps, as_key, from_recipe, spell, to_recipe
+from fraudsel.folds import ALL_HISTORY
 
 MAX_CANDIDATES = 10_000
-# These accept any parameter name, and use every core unless told otherwise.
-_BOOSTERS = ("lightgbm", "xgboost")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,11 @@ class Grid:
 
     def pipeline(self) -> Any:
         """The grid's steps and classifier as a plain imblearn pipeline."""
+        from imblearn import pipeline  # It is slow to import, and a grid with no sampler needs none of it.
+
+        return pipeline.Pipeline(self._named_steps())
+
+    def _named_steps(self) -> Steps:
         steps = [
             step if isinstance(step, tuple | list) else (f"step{i}", step)
             for i, step in enumerate(self.steps)
@@ -57,7 +63,7 @@ class Grid:
         named = [(name, step) for name, step in [*steps, *last]]
         if len(dict(named)) < len(named):
             raise InputError(f"The steps are named {[name for name, _ in named]}. Give each its own name.")
-        return Pipeline(named)
+        return named
 
     @property
     def windows(self) -> list[int | None]:
@@ -73,15 +79,43 @@ class Grid:
 
 
 def _ready(step: Any, seed: int) -> Any:
-    """Seed what has no seed, and keep to one thread: the pool supplies the parallelism."""
+    """Seed what has no seed, and keep to one quiet thread: the engine supplies the parallelism."""
     params, changes = step.get_params(), {}
     for name, value in params.items():
         owner, _, last = name.rpartition("__")
         if last == "random_state" and value is None:
             changes[name] = seed
-        elif last == "n_jobs" and (value is not None or library_of(params.get(owner, step)) in _BOOSTERS):
+        elif last == "n_jobs" and (value is not None or is_a(params.get(owner, step), LIGHTGBM, XGBOOST)):
             changes[name] = 1
+        elif (
+            hasattr(value, "split")
+            and getattr(value, "shuffle", True)
+            and getattr(value, "random_state", 0) is None
+        ):
+            value.random_state = seed
+    for part in parts_of(step):
+        if kind_of(part) == LIGHTGBM and not {"verbose", "verbosity"} & part.get_params().keys():
+            part.set_params(verbose=-1)  # From a thread it would write straight to standard output.
     return step.set_params(**changes) if changes else step
+
+
+def _check_boosters(pipeline: Any, searched: Iterable[str]) -> None:
+    """Make each searched parameter of a booster take effect, or refuse it. They accept any name."""
+    for path, step in pipeline.get_params().items():
+        if is_a(step, LIGHTGBM, XGBOOST):
+            names = [key.rpartition("__")[2] for key in searched if key.rpartition("__")[0] == path]
+            for name in names:
+                check_parameter(type(step), name)
+            pipeline.set_params(**{path: spelt_once(step, names)})
+
+
+def _gives_score(classifier: Any) -> bool:
+    """One that is made of others, such as a stack, may show its methods only once it is fitted."""
+    made_of_others = any(hasattr(part, "fit") for part in parts_of(classifier) if part is not classifier)
+    shown = type(classifier) if made_of_others else classifier
+    return any(
+        hasattr(one, name) for one in (classifier, shown) for name in ("predict_proba", "decision_function")
+    )
 
 
 def _set(base: Any, params: dict[str, Any]) -> Steps:
@@ -96,13 +130,9 @@ def _set(base: Any, params: dict[str, Any]) -> Steps:
         raise InputError(
             f"The grid has no parameter {wrong!r}. {nearest(wrong, known)}" if wrong else str(error)
         ) from error
-    for name, _, param in (key.partition("__") for key in full):
-        if param and library_of(step := pipeline.named_steps[name]) in _BOOSTERS:
-            check_parameter(type(step), param)
+    _check_boosters(pipeline, full)
     steps = [(name, step) for name, step in pipeline.steps if step not in (None, "passthrough")]
-    if not steps or not any(
-        hasattr(steps[-1][1], method) for method in ("predict_proba", "decision_function")
-    ):
+    if not steps or not _gives_score(steps[-1][1]):
         raise InputError(
             f"{pipeline.steps[-1][1]!r} gives no score. Use a classifier with predict_proba or decision_function."
         )
@@ -110,7 +140,7 @@ def _set(base: Any, params: dict[str, Any]) -> Steps:
 
 
 def _candidates(grid: Grid, seed: int) -> Iterator[Candidate]:
-    base, settings, windows = grid.pipeline(), list(grid.settings), grid.windows
+    base, settings, windows = Pipeline(grid._named_steps()), list(grid.settings), grid.windows
     if any("train_days" in params for params in settings):
         raise InputError(
             "train_days is not a parameter of a step. Give it to the grid itself, beside params."
@@ -126,7 +156,8 @@ def _candidates(grid: Grid, seed: int) -> Iterator[Candidate]:
     for row in rows:
         days = row.get("train_days")
         steps = _set(base, {key: value for key, value in row.items() if key != "train_days"})
-        name = " + ".join(spell(to_recipe(step)) for _, step in steps) + (f" on {days} days" if days else "")
+        name = " + ".join(spell(to_recipe(step)) for _, step in steps)
+        name += " on all history" if days == ALL_HISTORY else f" on {days} days" if days else ""
         ready = [(step_name, _ready(step, seed)) for step_name, step in steps]
         yield Candidate(name, family, row, ready, days, version=grid.version)
 
@@ -162,5 +193,8 @@ def rebuild(
     name: str, grid: str, params: dict[str, Any], recipe: dict[str, Any], trusted: Iterable[Any]
 ) -> Candidate:
     """A stored candidate, ready to be fitted again."""
+    if members := recipe.get("members"):
+        trusted = list(trusted)
+        return Candidate.blend([rebuild(one["name"], one["grid"], {}, one, trusted) for one in members])
     steps = [(step_name, _ready(step, 0)) for step_name, step in from_recipe(recipe["steps"], trusted)]
     return Candidate(name, grid, params, steps, recipe["train_days"], version=recipe["version"])

@@ -5,7 +5,7 @@ import pytest
 from kit import QUICK, ByColumn, trees
 
 import fraudsel as fs
-from fraudsel.engine import engine
+from fraudsel.engine import ledger
 from fraudsel.engine.cache import Store
 
 
@@ -47,7 +47,7 @@ def test_a_corrected_label_refits_only_the_folds_that_it_touches(select, small):
 def test_another_seed_or_library_version_is_not_served_from_the_cache(select, monkeypatch):
     grid = fs.Grid(fs.make("tree", max_features=2))
     assert [select([grid], seed=seed).info["fits"] for seed in (0, 1, 0)] == [9, 9, 0]
-    monkeypatch.setattr(engine, "library_versions", lambda: {"scikit-learn": "0"})
+    monkeypatch.setattr(ledger, "code_digest", lambda: "other")
     assert select([grid]).info["fits"] == 9
 
 
@@ -99,7 +99,7 @@ def test_concurrent_writers_never_give_a_torn_entry(tmp_path):
     values = [np.random.default_rng(seed).bytes(200_000) for seed in range(4)]
 
     def churn(value):
-        store, seen = Store(tmp_path), []
+        store, seen = Store(tmp_path, 1e9), []
         for _ in range(30):
             store.put("a" * 40, value)
             seen.append(store.get("a" * 40) in values)

@@ -10,7 +10,8 @@ from imblearn.under_sampling import NearMiss, RandomUnderSampler, TomekLinks
 from sklearn.base import clone
 
 from fraudsel import sampling
-from fraudsel.estimators.samplers import LUSampler, resample, takes_raw_rows
+from fraudsel.estimators.prepare import takes_raw_rows
+from fraudsel.estimators.samplers import LUSampler, resample
 
 
 def table(frauds=20, genuine=100):

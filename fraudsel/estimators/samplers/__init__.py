@@ -1,6 +1,6 @@
 """Samplers that imbalanced-learn lacks, and the way that the engine runs any sampler."""
 
-from fraudsel.estimators.samplers.apply import resample, takes_raw_rows
+from fraudsel.estimators.samplers.apply import resample
 from fraudsel.estimators.samplers.counts import MultipleSMOTE, PercentSampler, SizeSampler
 from fraudsel.estimators.samplers.lu import LUSampler
 from fraudsel.estimators.samplers.missing import MissingFirstUnderSampler
@@ -12,5 +12,4 @@ __all__ = [
     "PercentSampler",
     "SizeSampler",
     "resample",
-    "takes_raw_rows",
 ]

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 from imblearn.combine import SMOTEENN, SMOTETomek
-from imblearn.over_sampling import ADASYN, RandomOverSampler
+from imblearn.over_sampling import ADASYN
 from imblearn.utils import check_neighbors_object
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.utils import get_tags
 
 from fraudsel.estimators.samplers.counts import CountSampler
 
@@ -20,6 +19,7 @@ def resample(sampler: Any, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any], 
     imblearn raises in that case, which would fail a candidate only because one week had more
     fraud. In every other case the result, or the error, is imblearn's own.
 
+    >>> from imblearn.over_sampling import RandomOverSampler
     >>> X, y = np.arange(10.0).reshape(-1, 1), np.array([0] * 8 + [1] * 2)
     >>> for ratio in 0.5, 0.1:
     ...     _, labels, passed = resample(RandomOverSampler(sampling_strategy=ratio), X, y)
@@ -42,21 +42,6 @@ def resample(sampler: Any, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any], 
         sampler = clone(sampler).set_params(sampling_strategy="auto")
     X, y = sampler.fit_resample(X, y)
     return X, y, False
-
-
-def takes_raw_rows(sampler: Any) -> bool:
-    """Whether the sampler only picks or repeats rows, and so accepts text and missing values.
-
-    >>> takes_raw_rows(RandomOverSampler()), takes_raw_rows(ADASYN())
-    (True, False)
-    """
-    if not hasattr(sampler, "__sklearn_tags__"):
-        return False
-    if isinstance(sampler, RandomOverSampler) and sampler.shrinkage is not None:
-        return False  # It adds noise to the copies, whatever its tags say.
-    tags = get_tags(sampler)
-    picks_rows = getattr(getattr(tags, "sampler_tags", None), "sample_indices", False)
-    return bool(picks_rows and tags.input_tags.allow_nan and tags.input_tags.string)
 
 
 def _ratio(sampler: Any, counts: NDArray[np.intp]) -> Any:
