@@ -28,7 +28,7 @@ def id_text(value: Any) -> str:
     """
     if isinstance(value, float | np.floating):
         return str(int(value)) if float(value).is_integer() else repr(float(value))
-    return str(value)
+    return str(int(value) if isinstance(value, bool | np.bool_) else value)
 
 
 def is_placeholder(text: str, tokens: Collection[str]) -> bool:

@@ -73,8 +73,10 @@ def batch_values(
     out: dict[str, Values] = {f.name: np.empty(len(tx) - first_row, f.dtype) for f in features}
     if first_row == len(tx):
         return out
-    columns = inputs.value_inputs(tx, features, delay_days)
-    time = columns[TIME] = inputs.micros(tx) if TIME in tx else np.zeros(len(tx), dtype=np.int64)
+    columns = inputs.numbers_of(tx, features)
+    if any(feature.uses_labels for feature in features):
+        columns |= inputs.labels_of(tx, delay_days)
+    time = columns[TIME] = inputs.micros(tx)
     columns |= {one.key: _codes(tx, one, telling) for one in inputs.entities_of(features)}
     columns |= {f.source.name: np.zeros(len(tx), np.float32) for f in features if f.source}
     # Keys must leave room for a look back from an entity's first row, and for a report after its last.

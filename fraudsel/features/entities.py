@@ -12,7 +12,7 @@ from fraudsel.core import clock
 from fraudsel.core.arrays import Ints, is_text
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.options import listed
-from fraudsel.core.placeholders import id_codes, placeholders
+from fraudsel.core.placeholders import id_codes, id_text, is_placeholder, placeholders
 from fraudsel.core.roles import CARD, ROLES, TERMINAL, TIME
 from fraudsel.data import reading
 
@@ -104,6 +104,17 @@ def entity_codes(tx: pd.DataFrame, columns: Sequence[str], telling: Telling | No
             no_one &= (part if telling[column] is None else id_codes(tx[column], telling[column])) < 0
     codes[no_one] = -1
     return codes
+
+
+def identity(columns: Sequence[str], values: Sequence[Any], telling: Telling) -> int | None:
+    """For one row, what `entity_codes` is for many: a 63-bit hash that holds in this process, or None."""
+    texts = {
+        column: None if pd.isna(value) else id_text(value) for column, value in zip(columns, values, strict=True)
+    }
+    for column, tokens in telling.items():
+        if (text := texts[column]) is not None and (tokens is None or not is_placeholder(text, tokens)):
+            return hash(tuple(texts.values())) & (2**63 - 1)
+    return None
 
 
 def check_useful(tx: pd.DataFrame, entity: Entity, telling: Telling) -> None:

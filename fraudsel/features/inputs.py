@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.roles import DECLINED, LABEL, LABEL_TIME
+from fraudsel.core.roles import DECLINED, LABEL, LABEL_TIME, TIME
 from fraudsel.features.entities import Entity, Telling
 from fraudsel.features.feature import Feature
 from fraudsel.features.ranges import Ints, Values
@@ -18,7 +18,7 @@ NO_TIME = np.datetime64("NaT", "ns")
 
 
 def micros(tx: pd.DataFrame) -> Ints:
-    return clock.times(tx).view(np.int64) // 1000
+    return clock.times(tx).view(np.int64) // 1000 if TIME in tx else np.zeros(len(tx), dtype=np.int64)
 
 
 def _rounded_up(times: clock.Times) -> Ints:
@@ -47,7 +47,7 @@ def label_inputs(
     }
 
 
-def _labels_of(tx: pd.DataFrame, delay_days: int) -> dict[str, Values]:
+def labels_of(tx: pd.DataFrame, delay_days: int) -> dict[str, Values]:
     label = tx[LABEL].to_numpy(np.float32, na_value=np.nan) if LABEL in tx else np.full(len(tx), np.nan)
     later = [clock.times(tx, name) if name in tx else NO_TIME for name in (LABEL_TIME, clock.REVERSED_TIME)]
     declined = DECLINED in tx and tx[DECLINED].to_numpy(dtype=bool)
@@ -67,11 +67,5 @@ def telling_of(entity: Entity, telling: Mapping[str, Telling]) -> Telling:
     return telling.get(entity.key) or dict.fromkeys(entity.columns)
 
 
-def value_inputs(tx: pd.DataFrame, features: list[Feature], delay_days: int) -> dict[str, Values]:
-    """The numbers and the labels that these features read."""
-    inputs = {
-        name: numbers(tx[name].to_numpy(np.float64, na_value=np.nan)) for name in number_columns(features)
-    }
-    if any(feature.uses_labels for feature in features):
-        inputs |= _labels_of(tx, delay_days)
-    return inputs
+def numbers_of(tx: pd.DataFrame, features: list[Feature]) -> dict[str, Values]:
+    return {name: numbers(tx[name].to_numpy(np.float64, na_value=np.nan)) for name in number_columns(features)}
