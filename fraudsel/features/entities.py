@@ -109,7 +109,8 @@ def entity_codes(tx: pd.DataFrame, columns: Sequence[str], telling: Telling | No
 def identity(columns: Sequence[str], values: Sequence[Any], telling: Telling) -> int | None:
     """For one row, what `entity_codes` is for many: a 63-bit hash that holds in this process, or None."""
     texts = {
-        column: None if pd.isna(value) else id_text(value) for column, value in zip(columns, values, strict=True)
+        column: None if pd.isna(value) else id_text(value)
+        for column, value in zip(columns, values, strict=True)
     }
     for column, tokens in telling.items():
         if (text := texts[column]) is not None and (tokens is None or not is_placeholder(text, tokens)):

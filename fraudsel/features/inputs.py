@@ -68,4 +68,6 @@ def telling_of(entity: Entity, telling: Mapping[str, Telling]) -> Telling:
 
 
 def numbers_of(tx: pd.DataFrame, features: list[Feature]) -> dict[str, Values]:
-    return {name: numbers(tx[name].to_numpy(np.float64, na_value=np.nan)) for name in number_columns(features)}
+    return {
+        name: numbers(tx[name].to_numpy(np.float64, na_value=np.nan)) for name in number_columns(features)
+    }

@@ -41,12 +41,16 @@ class LiveFeatures:
         declared = features.features
         self._delay_days, self._reach = features.delay_days, features.lookback_days * DAY
         self._groups = groups(declared, features.in_row_order)
-        self._entities = {one: inputs.telling_of(one, features.telling) for one in inputs.entities_of(declared)}
+        self._entities = {
+            one: inputs.telling_of(one, features.telling) for one in inputs.entities_of(declared)
+        }
         self._numbers = inputs.number_columns(declared)
         self._place = {feature.name: place for place, feature in enumerate(declared)}
         self._single = np.array([feature.dtype == np.float32 for feature in declared], dtype=bool)
         self._spans = {
-            group.entity.key: round(DAY * max((f.lookback_days(self._delay_days) for f, _ in group.features), default=0))
+            group.entity.key: round(
+                DAY * max((f.lookback_days(self._delay_days) for f, _ in group.features), default=0)
+            )
             for group in self._groups
         }
         self._recent: list[int] = []
@@ -58,7 +62,9 @@ class LiveFeatures:
         first = int(time.searchsorted(self._newest - self._reach - LATE_DAYS * DAY))
         self._forgotten = int(time[first - 1]) if first else None
         tx = tx.iloc[first:]
-        columns = {TIME: time[first:]} | inputs.numbers_of(tx, declared) | inputs.labels_of(tx, self._delay_days)
+        columns = (
+            {TIME: time[first:]} | inputs.numbers_of(tx, declared) | inputs.labels_of(tx, self._delay_days)
+        )
         columns |= {entity.key: self._codes(tx, entity) for entity in self._entities}
         columns |= {f.source.name: np.zeros(len(tx), np.float32) for f in declared if f.source}
         columns[DECLINED] = np.asarray(tx.get(DECLINED, False), dtype=bool)
@@ -76,7 +82,9 @@ class LiveFeatures:
         _, first, which = np.unique(codes[known], return_index=True, return_inverse=True)
         examples = zip(*(tx[column].take(known[first]).tolist() for column in entity.columns), strict=True)
         hashed = -1 - np.arange(len(tx))
-        hashed[known] = np.array([identity(entity.columns, one, telling) for one in examples], np.int64)[which]
+        hashed[known] = np.array([identity(entity.columns, one, telling) for one in examples], np.int64)[
+            which
+        ]
         return hashed
 
     def add(self, row: Mapping[str, Any]) -> Values:
@@ -87,7 +95,9 @@ class LiveFeatures:
             self._shelf.forget_before(1)
         time, name = row[TIME].value // 1000, None if row.get(ID) is None else id_text(row[ID])
         self._check_time(time)
-        facts: dict[str, Any] = {TIME: time} | {column: float(inputs.numbers(row[column])) for column in self._numbers}
+        facts: dict[str, Any] = {TIME: time} | {
+            column: float(inputs.numbers(row[column])) for column in self._numbers
+        }
         for entity, telling in self._entities.items():
             facts[entity.key] = identity(entity.columns, [row[column] for column in entity.columns], telling)
         if (slot := self._shelf.slots.get(name)) is not None:
@@ -119,7 +129,11 @@ class LiveFeatures:
         columns[LABELLED][slot] = not columns[DECLINED][slot]
         if fraud:
             reported = min(columns[REPORTED][slot], new[REPORTED]) if stands else new[REPORTED]
-            columns[ACCUSED][slot], columns[REPORTED][slot], columns[WITHDRAWN][slot] = True, reported, new[WITHDRAWN]
+            columns[ACCUSED][slot], columns[REPORTED][slot], columns[WITHDRAWN][slot] = (
+                True,
+                reported,
+                new[WITHDRAWN],
+            )
             self._renew_sources([slot])
         elif stands:
             columns[WITHDRAWN][slot] = self._newest if known_at is None else new[REPORTED]

@@ -51,7 +51,9 @@ class Shelf:
 
     def beside(self, slot: int, key: str) -> Sequence[int]:
         """The slots of all the rows of this row's entity, in time order."""
-        return self._rows_of[key].get(self.columns[key].item(slot), [slot]) if key in self._rows_of else [slot]
+        return (
+            self._rows_of[key].get(self.columns[key].item(slot), [slot]) if key in self._rows_of else [slot]
+        )
 
     def leading_to(self, slot: int, key: str, span: int) -> Sequence[int]:
         """Those less than ``span`` older, with this row last."""
