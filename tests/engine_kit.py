@@ -1,6 +1,10 @@
 """The engine by itself, on one fold of a plain table: three quarters to train on, and the rest to score."""
 
+import os
+import sys
+
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from fraudsel.core.roles import LABEL, WEIGHT
 from fraudsel.core.settings import Settings
@@ -14,7 +18,9 @@ from fraudsel.search.grid import expand
 
 def engine_for(table, metrics=("average_precision",), **settings):
     named = [name for name in table if name not in (LABEL, WEIGHT)]
-    dataset = Dataset(table, FeatureSet(build=None, delay_days=0, built=[], named=named), slice(0, len(table)))
+    dataset = Dataset(
+        table, FeatureSet(build=None, delay_days=0, built=[], named=named), slice(0, len(table))
+    )
     rows, cut = Rows(np.arange(len(table)), table[LABEL].to_numpy() == 1), len(table) * 3 // 4
     fold = Fold(VALIDATION, 0, rows.take(rows.positions[:cut]), rows.take(rows.positions[cut:]))
     return Engine(dataset, resolve(list(metrics)), Settings.of({"n_jobs": 1} | settings)), fold
@@ -34,3 +40,18 @@ def fitted(table, grid, **options):
     with engine:
         pipeline = engine.fit(expand([grid], seed=0)[0], fold)
     return pipeline, engine.dataset.matrix(fold.test.positions), fold.test.label
+
+
+class Fatal(LogisticRegression):
+    """Ends its process as it is fitted. It lives here so that a worker can import it."""
+
+    def __init__(self, how="crash"):
+        super().__init__()
+        self.how = how
+
+    def fit(self, X, y):
+        if self.how == "crash":
+            os._exit(1)
+        if self.how == "exit":
+            sys.exit()
+        return super().fit(X, y)

@@ -63,11 +63,9 @@ def test_an_own_metric_is_never_stale(select):
     assert select([trees(2)], metrics=["roc_auc"]).info["test"]["roc_auc"] < 1
 
 
-def test_an_interrupted_search_resumes(select):
-    calls = iter(range(100))
-
+def test_an_interrupted_search_resumes(select, tmp_path):
     def impatient(y_true, y_score):
-        if next(calls) == 5:
+        if len(list(tmp_path.glob("cache/*.fsc"))) > 10:  # Six fits' predictions, and five's scores.
             raise KeyboardInterrupt
         return 0.0
 

@@ -52,7 +52,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(small, tmp_path, 
     local, sent, scatter = fs.select(small, grids, **QUICK), [], client.scatter
     monkeypatch.setattr(client, "scatter", lambda data, **options: sent.append(1) or scatter(data, **options))
     assert fs.select(small, grids, scheduler=client, build="handbook").scores.equals(local.scores)
-    assert len(sent) == 8 * 2  # Each fold's training rows and test rows, however many tasks use them.
+    assert len(sent) == 8  # Each fold's rows, however many tasks use them.
 
     for mark in tmp_path.glob("*.fit"):
         mark.unlink()
