@@ -4,18 +4,19 @@ import numpy as np
 
 from fraudsel.features.feature import Feature
 from fraudsel.features.history import DAY, HOUR, SECOND, Column, History, Past, shared
-from fraudsel.features.ranges import Ints, Values, count_during
+from fraudsel.features.ranges import Ints, Values, count_during, rounded
 
 # Real numbers are summed as whole multiples of 1 / UNIT, which keeps the sums exact.
 UNIT = 4096
 _MINUTES = 24 * 60
 _ANGLES = 2 * np.pi * np.arange(_MINUTES) / _MINUTES
-_CLOCK_FACE = np.rint(UNIT * np.array([np.cos(_ANGLES), np.sin(_ANGLES)])).astype(np.int64)
+_CLOCK_FACE = rounded(UNIT * np.array([np.cos(_ANGLES), np.sin(_ANGLES)]))
 
 
 def weekend(past: Past, _: Feature) -> Values:
     # 1 January 1970 was a Thursday.
-    return (past.own(past.history.time) // DAY + 3) % 7 >= 5
+    weekday: Values = (past.own(past.history.time) // DAY + 3) % 7
+    return weekday >= 5
 
 
 def night(past: Past, _: Feature) -> Values:
@@ -23,7 +24,8 @@ def night(past: Past, _: Feature) -> Values:
 
 
 def hour(past: Past, _: Feature) -> Values:
-    return past.own(past.history.time) % DAY / HOUR
+    hours: Values = past.own(past.history.time) % DAY / HOUR
+    return hours
 
 
 def count(past: Past, feature: Feature) -> Values:
@@ -100,7 +102,8 @@ def distinct(past: Past, feature: Feature) -> Values:
 @shared
 def _hand(history: History, axis: int) -> Ints:
     """Where each row's time of day points, along one axis of a clock face."""
-    return _CLOCK_FACE[axis].take(history.time // (DAY // _MINUTES) % _MINUTES)
+    hand: Ints = _CLOCK_FACE[axis].take(history.time // (DAY // _MINUTES) % _MINUTES)
+    return hand
 
 
 @shared
@@ -117,8 +120,6 @@ def odd_hour(past: Past, feature: Feature) -> Values:
 
 def recent_odd_hours(past: Past, feature: Feature) -> Values:
     memory = round(feature.further_days * DAY)
-    total = past.sum_of_answers(
-        feature.span, lambda those: np.rint(UNIT * _oddness(those, memory)).astype(int)
-    )
+    total = past.sum_of_answers(feature.span, lambda those: rounded(UNIT * _oddness(those, memory)))
     mean: Values = total / np.maximum(past.earlier(feature.span), 1) / UNIT
     return mean

@@ -10,7 +10,7 @@ from fraudsel.core.roles import AMOUNT
 from fraudsel.features.activity import UNIT, since_same
 from fraudsel.features.feature import Feature
 from fraudsel.features.history import DAY, SECOND, History, Past, shared
-from fraudsel.features.ranges import Ints, Values, range_max
+from fraudsel.features.ranges import Ints, Values, range_max, rounded
 
 # Larger values count as this much in sums and ratios, so that no integer total can overflow.
 _MAX_AMOUNT, _MAX_NUMBER = 1e12, 1e15
@@ -39,7 +39,7 @@ def _whole(history: History, column: str) -> Ints:
 
 @shared
 def _fraction(history: History, column: str) -> Ints:
-    return np.rint((_number(history, column) - _whole(history, column)) * _FRACTION).astype(np.int64)
+    return rounded((_number(history, column) - _whole(history, column)) * _FRACTION)
 
 
 @shared
@@ -101,7 +101,7 @@ def seconds_since_amount(past: Past, feature: Feature) -> Values:
 
 @shared
 def _size(history: History) -> Ints:
-    return np.rint(UNIT * np.log1p(np.abs(_amount(history)))).astype(np.int64)
+    return rounded(UNIT * np.log1p(np.abs(_amount(history))))
 
 
 def _size_squared(history: History) -> Ints:

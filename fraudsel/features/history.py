@@ -135,15 +135,18 @@ class Past:
     def sum_of_answers(self, span: int, question: Callable[["Past"], Values]) -> Ints:
         """The sum over the window of what each of those rows saw in its own past."""
         first, end = self.since(span), self.end
-        start, those = 0, self
+        start: Any = 0
+        those = self
         if self.now.size < len(self.history.key) or not first.ndim:
             start, stop = (first[0], end[-1]) if first.ndim else (first, end)
             if start == stop:
                 return end - first
             those = Past(self.history, slice(start, stop), self.ordered)
         total = running_total(question(those))
-        return total[end - start] - total[first - start]
+        found: Ints = total[end - start] - total[first - start]
+        return found
 
-    def age(self, place: Ints, cap: int) -> Ints:
+    def age(self, place: Ints | int, cap: int) -> Ints:
         """The time since a row, given by its place counted from 1. Another entity's is older than any cap."""
-        return np.minimum(self.now - self.history.keys_from_1()[place], cap)
+        age: Ints = np.minimum(self.now - self.history.keys_from_1()[place], cap)
+        return age

@@ -32,26 +32,39 @@ def numbers(values: Any) -> Values:
     return floats if np.isfinite(floats).all() else np.where(np.isfinite(floats), floats, np.nan)
 
 
-def label_inputs(
-    time: Any, label: Any, label_time: Any, reversed_time: Any, declined: Any, delay_days: int
+NEVER = _rounded_up(np.asarray(clock.NEVER))
+
+
+def is_labelled(label: Any, declined: Any) -> Values:
+    """A declined row has a label only if it turns out a fraud, so having one must not show before then."""
+    labelled: Values = ~(np.isnan(label) | declined)
+    return labelled
+
+
+def report_inputs(
+    time: Any, label: Any, label_time: Any, reversed_time: Any, delay_days: int
 ) -> dict[str, Values]:
     """From arrays, or from one row's NumPy scalars."""
     accused, reported, withdrawn = clock.reports(time, label, label_time, reversed_time, delay_days)
-    # A declined row has a label only if it turns out a fraud, so having one must not show before then.
-    labelled = ~(np.isnan(label) | declined)
-    return {
-        LABELLED: labelled,
-        ACCUSED: accused,
-        REPORTED: _rounded_up(reported),
-        WITHDRAWN: _rounded_up(withdrawn),
-    }
+    return {ACCUSED: accused, REPORTED: _rounded_up(reported), WITHDRAWN: _rounded_up(withdrawn)}
 
 
 def labels_of(tx: pd.DataFrame, delay_days: int) -> dict[str, Values]:
+    """The times of reports are worked out for the few rows that have one."""
     label = tx[LABEL].to_numpy(np.float32, na_value=np.nan) if LABEL in tx else np.full(len(tx), np.nan)
-    later = [clock.times(tx, name) if name in tx else NO_TIME for name in (LABEL_TIME, clock.REVERSED_TIME)]
-    declined = DECLINED in tx and tx[DECLINED].to_numpy(dtype=bool)
-    return label_inputs(clock.times(tx), label, later[0], later[1], declined, delay_days)
+    at = np.flatnonzero(clock.ever_reported(tx)) if LABEL in tx else np.arange(0)
+    time, label_time, reversed_time = (
+        clock.times(tx[[name]].take(at), name) if name in tx else NO_TIME
+        for name in (TIME, LABEL_TIME, clock.REVERSED_TIME)
+    )
+    found = {LABELLED: is_labelled(label, DECLINED in tx and tx[DECLINED].to_numpy(dtype=bool))}
+    for name, values in report_inputs(time, label[at], label_time, reversed_time, delay_days).items():
+        if name == WITHDRAWN and clock.REVERSED_TIME not in tx:
+            found[name] = np.broadcast_to(NEVER, len(tx))
+        else:
+            found[name] = np.zeros(len(tx), values.dtype)
+            found[name][at] = values
+    return found
 
 
 def number_columns(features: Iterable[Feature]) -> list[str]:

@@ -68,7 +68,7 @@ class LiveFeatures:
         columns |= {entity.key: self._codes(tx, entity) for entity in self._entities}
         columns |= {f.source.name: np.zeros(len(tx), np.float32) for f in declared if f.source}
         columns[DECLINED] = np.asarray(tx.get(DECLINED, False), dtype=bool)
-        ids = [id_text(one) for one in tx[ID].tolist()] if has_id else [None] * len(tx)
+        ids = list(map(id_text, tx[ID].tolist())) if has_id else None
         self._shelf = Shelf(columns, ids, [g.entity.key for g in self._groups if g.entity.columns])
         self._renew_sources(np.flatnonzero(columns[ACCUSED]))
 
@@ -107,11 +107,11 @@ class LiveFeatures:
                 )
             return self._values(slot)
         # A row that comes without a label field is genuine until a chargeback says otherwise.
-        labels = inputs.label_inputs(
-            _moment(row[TIME]), np.float64(row.get(LABEL, 0)), _moment(row.get(LABEL_TIME)),
-            _moment(row.get(clock.REVERSED_TIME)), bool(row.get(DECLINED)), self._delay_days,
-        )  # fmt: skip
-        slot = self._shelf.put(name, facts | labels | {DECLINED: bool(row.get(DECLINED))})
+        label, declined = np.float64(row.get(LABEL, 0)), bool(row.get(DECLINED))
+        paid, *later = (_moment(row.get(column)) for column in (TIME, LABEL_TIME, clock.REVERSED_TIME))
+        labels = inputs.report_inputs(paid, label, later[0], later[1], self._delay_days)
+        facts |= {LABELLED: inputs.is_labelled(label, declined), DECLINED: declined}
+        slot = self._shelf.put(name, facts | labels)
         if time <= self._newest or labels[ACCUSED]:
             self._renew_sources([slot])
         values = self._values(slot)
@@ -124,16 +124,14 @@ class LiveFeatures:
             return False
         columns = self._shelf.columns
         time = np.datetime64(int(columns[TIME][slot]) * 1000, "ns")
-        new = inputs.label_inputs(time, np.float64(1), _moment(known_at), NO_TIME, False, self._delay_days)
-        stands = columns[ACCUSED][slot] and columns[WITHDRAWN][slot] == new[WITHDRAWN]
+        new = inputs.report_inputs(time, np.float64(1), _moment(known_at), NO_TIME, self._delay_days)
+        stands = columns[ACCUSED][slot] and columns[WITHDRAWN][slot] == inputs.NEVER
         columns[LABELLED][slot] = not columns[DECLINED][slot]
         if fraud:
-            reported = min(columns[REPORTED][slot], new[REPORTED]) if stands else new[REPORTED]
-            columns[ACCUSED][slot], columns[REPORTED][slot], columns[WITHDRAWN][slot] = (
-                True,
-                reported,
-                new[WITHDRAWN],
-            )
+            if stands:
+                new[REPORTED] = min(columns[REPORTED][slot], new[REPORTED])
+            for column, value in new.items():
+                columns[column][slot] = value
             self._renew_sources([slot])
         elif stands:
             columns[WITHDRAWN][slot] = self._newest if known_at is None else new[REPORTED]

@@ -1,6 +1,6 @@
 """Sums and maxima over stretches of an array, or of time. Each takes many questions at once, or just one."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,11 @@ Values = NDArray[Any]
 
 # Below this many values, numbering them first costs more than it saves.
 _SHORT = 1000
+
+
+def rounded(values: Values) -> Ints:
+    whole: Ints = np.rint(values).astype(np.int64)
+    return whole
 
 
 def running_total(values: Values) -> Ints:
@@ -45,10 +50,9 @@ def range_max(values: Values, first: Ints, end: Ints, empty: float = 0) -> Value
     >>> range_max(np.array([3, 9, 4, 5]), np.array([0, 2, 1]), np.array([3, 4, 1]))
     array([9, 5, 0])
     """
-    out: Values
     if not first.ndim:
-        out = values[first:end].max() if end > first else values.dtype.type(empty)
-        return out
+        largest: Values = values[first:end].max() if end > first else values.dtype.type(empty)
+        return largest
     out = np.full(len(first), empty, dtype=values.dtype)
     level = np.frexp(end - first)[1]
     for power in range(level.max(initial=0)):
@@ -72,8 +76,7 @@ def count_during(moments: Ints, start: Ints, end: Ints) -> Ints:
     array([1, 2, 0])
     """
     if not moments.ndim:
-        count: Any = np.int64(np.count_nonzero((start <= moments) & (moments < end)))
-        return count  # type: ignore[no-any-return]
+        return cast(Ints, np.int64(np.count_nonzero((start <= moments) & (moments < end))))
     first, stop = _held(moments, start, end)
     size = len(moments) + 1
     return np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))[:-1]
@@ -85,10 +88,9 @@ def max_during(moments: Ints, start: Ints, end: Ints, values: Ints) -> Ints:
     >>> max_during(np.array([1, 4, 6]), np.array([0, 4]), np.array([6, 5]), np.array([7, 8]))
     array([7, 8, 0])
     """
-    out: Ints
     if not moments.ndim:
-        out = np.maximum.reduce(values, initial=0, where=(start <= moments) & (moments < end))
-        return out
+        largest: Ints = np.maximum.reduce(values, initial=0, where=(start <= moments) & (moments < end))
+        return largest
     first, stop = _held(moments, start, end)
     out, level = np.zeros(len(moments), dtype=np.int64), np.frexp(stop - first)[1]
     for power in reversed(range(level.max(initial=0))):

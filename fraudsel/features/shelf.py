@@ -19,10 +19,11 @@ class Shelf:
     The columns named in ``keys`` hold entities' codes. A negative code is a row that stands alone.
     """
 
-    def __init__(self, columns: Mapping[str, Values], ids: list[str | None], keys: Sequence[str]) -> None:
-        self.columns = {name: np.array(np.broadcast_to(values, len(ids))) for name, values in columns.items()}
-        self.slots: dict[str | None, int] = {name: slot for slot, name in enumerate(ids) if name is not None}
-        self._ids = ids
+    def __init__(self, columns: Mapping[str, Values], ids: list[str] | None, keys: Sequence[str]) -> None:
+        size = len(columns[TIME])
+        self.columns = {name: np.array(np.broadcast_to(values, size)) for name, values in columns.items()}
+        self.slots: dict[str | None, int] = {name: slot for slot, name in enumerate(ids or ())}
+        self._ids: list[str | None] = [*ids] if ids else [None] * size
         self._vacant: list[int] = []
         self._rows_of = {key: _slots_by_code(self.columns[key]) for key in keys}
 
