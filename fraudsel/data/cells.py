@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from fraudsel.core import privacy
 from fraudsel.core.errors import InputError
-from fraudsel.core.schema import ReadOptions
+from fraudsel.core.schema import ReadOptions, Schema
+from fraudsel.core.words import count
 
 Cells = Any  # a pyarrow ChunkedArray; pyarrow ships no types
 Mask = NDArray[np.bool_]
@@ -21,6 +22,7 @@ Positions = NDArray[np.int64]
 Lines = range | Positions
 
 BLANKS = ("-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
+SPACES = " \t\r\n\0\xa0\u200b\u3000\ufeff"
 _NO_TEXT = pa.scalar(None, pa.string())
 _ONE_KIND = ("string", "integer", "floating", "boolean", "empty")
 
@@ -38,6 +40,8 @@ class Origin:
         return np.asarray(np.searchsorted(ends, positions, side="right"), dtype=np.int64)
 
     def where(self, position: int) -> str:
+        if not self.files and (self.index is None or len(self.index) == 1):
+            return "the row"
         if not self.files:
             return f"the row at index {masked(self.index[position])}"
         file = int(self.file_of(position))
@@ -51,6 +55,13 @@ class Intake:
     options: ReadOptions
     origin: Origin
     notes: list[str] = field(default_factory=list)
+    schema: Schema | None = None
+    """The earlier reading that this one must repeat."""
+    read_before: bool = False
+    """The rows are known to be the reader's own output."""
+    zoned: bool = False
+    signs: Cells = None
+    """The currency sign in each amount, if any has one."""
 
     def settle(self, option: str, value: Any) -> None:
         if getattr(self.options, option) is None:
@@ -66,7 +77,7 @@ class Intake:
         value = text(cells.slice(first, 1))[0].as_py()
         more = f" (and {count(others, 'more row')})" if others else ""
         shown = "blank" if value is None else repr(masked(value))
-        raise InputError(f"In {self.origin.where(first)}{more}, {name} is {shown}{problem}")
+        raise InputError(f"In {self.origin.where(first)}{more}, {masked(name)} is {shown}{problem}")
 
 
 def masked(value: object) -> str:
@@ -74,8 +85,21 @@ def masked(value: object) -> str:
     return privacy.masked(value)[:60]
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+def flag(name: str, value: str) -> str:
+    """An option as a message offers it, for both kinds of user.
+
+    >>> flag("fraud_value", "VALUE")
+    '--fraud-value VALUE (in Python, fraud_value="VALUE")'
+    """
+    return f'--{name.replace("_", "-")} {value} (in Python, {name}="{value}")'
+
+
+def unrecorded(what: str) -> InputError:
+    return InputError(
+        f"This model does not know {what}: the frame that it was chosen on had no record of how it was read, as "
+        "after a merge or a concat. Read these rows as those were read (as_transactions, with the same options), "
+        "or merge first, call as_transactions last, and select again."
+    )
 
 
 def listing(names: Sequence[object], most: int = 30) -> str:
@@ -108,8 +132,16 @@ def from_series(series: pd.Series) -> Cells:
 
 
 def plain(cells: Cells) -> Cells:
-    """Without dictionary encoding, which is a matter of storage."""
-    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+    """Without dictionaries and string views, which are matters of storage that Arrow's functions do not all take."""
+    if pa.types.is_dictionary(cells.type):
+        kind = pa.large_string() if pa.types.is_string_view(cells.type.value_type) else cells.type.value_type
+        return pa.chunked_array([one.dictionary.cast(kind).take(one.indices) for one in cells.chunks], kind)
+    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+
+
+def spaced(cells: Cells, most: int = 2000) -> Cells:
+    """A sample from all over the column."""
+    return cells.take(np.arange(0, len(cells), len(cells) // most + 1))
 
 
 def is_number(cells: Cells) -> bool:
@@ -132,7 +164,7 @@ def text(cells: Cells) -> Cells:
     strings = cast(cells, pa.string())
     if strings is None:
         strings = pa.chunked_array([[v if v is None else str(v) for v in cells.to_pylist()]], pa.string())
-    strings = pc.utf8_trim(strings, " \t\r\n\0\xa0\u200b\u3000\ufeff")
+    strings = pc.utf8_trim(strings, SPACES)
     empty = pc.equal(strings, "")
     return pc.if_else(empty, _NO_TEXT, strings) if pc.any(empty).as_py() else strings
 
@@ -147,8 +179,10 @@ def normalized(strings: Cells, form: Literal["NFC", "NFKC"]) -> Cells:
 
 
 def filled_text(cells: Cells) -> Cells:
-    """Text in which the usual ways to write "no value" are null too."""
+    """Text in which the usual ways to write "no value" are null too, without a database tool's quotes."""
     strings = text(cells)
+    if pc.any(pc.starts_with(strings, "'")).as_py():
+        strings = text(pc.replace_substring_regex(strings, "^'(.*)'$", r"\1"))
     blank = pc.is_in(pc.ascii_lower(strings), pa.array(BLANKS))
     return pc.if_else(blank, _NO_TEXT, strings) if pc.any(blank).as_py() else strings
 

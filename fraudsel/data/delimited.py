@@ -14,22 +14,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudsel.core.errors import InputError
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Lines
-from fraudsel.data.naming import Wanted, fold
+from fraudsel.data.headers import TOP_ROWS, header_of
+from fraudsel.data.naming import Wanted
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 1 << 20
-TOP_ROWS = 50
-
-
-def header_row(rows: Sequence[Sequence[Any]], wanted: Wanted) -> int:
-    """The header's place under any titles: the row with most role names, else the first well-filled one."""
-    names = [{fold(cell) for cell in row} - {""} for row in rows]
-    known = wanted.role_names()
-    filled = [sum(bool(str(cell).strip()) for cell in row) for row in rows]
-    full = [place for place, cells in enumerate(filled) if cells > max(filled) / 2]
-    return max(full, key=lambda place: len(names[place] & known), default=0)
+# Within quotes, plain CSV has only a second quote or the field's end after a quote.
+_ESCAPED_QUOTE = re.compile(rb'[,;\t|\n]"[^"\n]*\\"(?:[^",;\t|\r\n]|"(?:\r?\n|\Z))')
 
 
 def without_empty(
@@ -61,8 +55,10 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
 
 
 def read_delimited(
-    name: str, utf8: bytes, wanted: Wanted, notes: list[str]
+    name: str, utf8: bytes, wanted: Wanted, given: Sequence[str], notes: list[str]
 ) -> tuple[list[str], list[Cells], Lines]:
+    if b'\\"' in utf8 and _ESCAPED_QUOTE.search(utf8):
+        utf8 = re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else found[1], utf8)
     sample = utf8[:_SAMPLE_BYTES].decode(errors="ignore")
     tops = {}
     for separator in _SEPARATORS:
@@ -74,15 +70,12 @@ def read_delimited(
         raise InputError(f"{name} is not a table, or opens a quote that it never closes. Export it again.")
     separator = max(tops, key=lambda mark: _usual_width(tops[mark][0]))
     rows, starts = tops[separator]
-    top = header_row(rows, wanted)
-    if any(cell.strip() for row in rows[:top] for cell in row):
-        notes.append(f"The {c.count(top, 'row')} above the header of {name} were taken as its title.")
-    header = [cell.strip(' "') for cell in rows[top]]
+    header, top = header_of(name, rows, wanted, given, notes)
     named = max((place for place, cell in enumerate(header, 1) if cell), default=1)
-    width = max(named, _usual_width(rows[top + 1 :])[1])
-    body = pa.py_buffer(utf8).slice(len(sample[: starts[top + 1]].encode()))
+    width = max(named, _usual_width(rows[top:])[1])
+    body = pa.py_buffer(utf8).slice(len(sample[: starts[top]].encode()))
     quoted = b'"' in utf8
-    columns, lines = _parse(name, body, separator, width, top + 2, quoted)
+    columns, lines = _parse(name, body, separator, width, top + 1, quoted)
     if surplus := [
         at
         for column in columns[len(header) :]
@@ -91,7 +84,7 @@ def read_delimited(
         raise _ragged(name, int(lines[min(surplus)]), width, len(header))
     if len(lines) and _cut_short(utf8, columns[-1], separator, quoted and utf8.count(b'"') % 2 == 1):
         raise InputError(f"{name} ends in the middle of row {lines[-1]}: it was cut short. Export it again.")
-    if quoted and utf8.count(b"\n") > top + len(lines) + 1:
+    if quoted and utf8.count(b"\n") > top + len(lines):
         _check_quotes(name, columns, lines, separator)
     return without_empty((header + [""] * width)[:width], columns, lines)
 
@@ -120,7 +113,7 @@ def _ragged(name: str, line: int, fields: int, expected: int) -> InputError:
         "The file may be cut short" if fields < expected else "A value may hold the separator without quotes"
     )
     return InputError(
-        f"In {name}, row {line} has {c.count(fields, 'field')} where the header has {expected}. "
+        f"In {name}, row {line} has {count(fields, 'field')} where the header has {expected}. "
         f"{cause}: export it again, or mend or remove that row."
     )
 

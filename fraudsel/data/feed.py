@@ -1,128 +1,180 @@
 """Labels that arrive apart from the transactions, such as a list of chargebacks."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from fraudsel.core import clock
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import ID, LABEL, LABEL_TIME
+from fraudsel.core.findings import Finding
+from fraudsel.core.roles import ID, LABEL, LABEL_TIME, REVERSED_TIME, ROLES, TABLE, TIME
+from fraudsel.core.schema import ReadOptions
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
-from fraudsel.data import ids, naming, times
-from fraudsel.data.cells import Cells, Intake, Positions
-from fraudsel.data.labels import labels, meaning
+from fraudsel.data import feed_columns, frames, sources, typed
+from fraudsel.data.cells import Cells, Intake, Origin
+from fraudsel.data.naming import Wanted, joined
+from fraudsel.data.record import Reading
+from fraudsel.data.stack import read_stack
 
-ROLES = ("id", "label_time", "label")
-
-
-def _rows_of(listed: Cells, known: Cells) -> Positions:
-    """For each listed id, its place among the known ones, or -1."""
-    if not (pa.types.is_integer(listed.type) and pa.types.is_integer(known.type)):
-        both = pa.chunked_array([*c.text(listed).chunks, *c.text(known).chunks], pa.string())
-        both, _ = ids.with_zeros_back(both, np.repeat([0, 1], [len(listed), len(known)]))
-        listed, known = both.slice(0, len(listed)), both.slice(len(listed))
-    # Only the short side is hashed.
-    values, places = c.distinct(listed.cast(known.type))
-    hits = c.to_numpy(pc.fill_null(pc.index_in(known, values.combine_chunks()), -1))
-    rows = np.full(len(values), -1)
-    rows[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
-    found: Positions = rows[places]
-    return found
+_NAT = np.datetime64("NaT", "ns")
+_FEWEST_MATCHES = 0.05
+# Fewer days of rows may well have no chargeback yet.
+_TELLING_DAYS = 28
+# A weekly export may be this much older than the delay.
+_GRACE_DAYS = 7
 
 
-def _roles(
-    columns: Mapping[str, Cells], mapping: naming.Columns, known: Cells, intake: Intake
-) -> dict[str, list[str]]:
-    """The feed's columns: those named for the roles, then those that leave no doubt."""
-    names = list(columns)
-    found = naming.Wanted({}).resolve(names, "the labels")
-    own = {role: mapping[role] for role in ROLES if role in mapping}
-    found |= naming.Wanted(own, optional=ROLES).resolve(names, "the labels")
-    found = {role: found[role] for role in ROLES if role in found}
-
-    def free() -> dict[str, Cells]:
-        return {n: naming.sample_of(columns[n]) for n in names if not any(n in f for f in found.values())}
-
-    def settle(role: str, fitting: list[str]) -> None:
-        if role not in found:
-            hinted = naming.guess(
-                {n: s for n, s in free().items() if n in fitting or role == "label"}, [role]
-            )
-            if role in hinted or (len(fitting) == 1 and (role != "label" or len(names) <= 3)):
-                found[role] = [hinted.get(role) or fitting[0]]
-
-    settle("label_time", [n for n, sample in free().items() if naming.could_hold("label_time", n, sample)])
-    words = [n for n, sample in free().items() if all(meaning(v) is not None for v in sample.to_pylist())]
-    others = [name for name in free() if name not in words] or list(free())
-    if len(others) > 1:
-        hits = {name: int((_rows_of(c.text(columns[name]), known) >= 0).sum()) for name in others}
-        others = [name for name in others if hits[name] * 2 >= max(hits.values())]
-    settle("id", others)
-    choice = naming.fold(intake.options.fraud_value or "").split(",")
-    named = [
-        n for n in free() if set(map(naming.fold, pc.unique(c.text(columns[n])).drop_null())) & set(choice)
-    ]
-    if "label" not in found and len(named) == 1 and not choice[0].isdigit():
-        found["label"] = named
-    settle("label", [name for name in words if name in free() and len(free()[name])])
-    for role in ("id", "label_time") if free() else ("id",):
-        if role not in found:
-            mend = f'--column {role}=NAME (in Python, columns={{"{role}": "NAME"}})'
-            mend = f"Call it {ID}, or as in the transactions" if role == "id" else f"Name it with {mend}"
-            shown = c.listing([c.masked(name) for name in names])
-            raise InputError(f"It is not clear which column of the labels is the {role}: {shown}. {mend}.")
-    return found
-
-
-def join_labels(
-    tx: pd.DataFrame, columns: Mapping[str, Cells], mapping: naming.Columns, intake: Intake
-) -> dict[str, list[str]]:
-    """Set the label and its time in ``tx`` from the feed alone. Returns the feed's columns by role."""
-    known = c.from_series(tx[ID])
-    label, arrived = np.zeros(len(tx)), np.full(len(tx), np.datetime64("NaT", "ns"))
+def join(
+    tx: pd.DataFrame, labels: Any, how: Reading, given: ReadOptions, intake: Intake
+) -> tuple[pd.DataFrame, Reading]:
+    """Set the label and its times from the feed alone."""
+    mapping: dict[str, Any] = {role: name for role, name in how.columns.items() if role in feed_columns.ROLES}
+    # The feed comes from another system, so what the transactions showed about dates does not settle its own.
+    options, earlier = given.replace(header=[]), intake.schema.feed if intake.schema else None
+    if earlier and earlier.day_first is not None:
+        options = options.replace(day_first=earlier.day_first)
+    columns, origin = _read(
+        labels, Wanted(mapping | options.label_columns, optional=feed_columns.ROLES), options, intake
+    )
+    own = Intake(options, origin, intake.notes, intake.schema and intake.schema.replace(recorded=True))
+    outcome = pd.DataFrame({LABEL: 0.0, LABEL_TIME: _NAT, REVERSED_TIME: _NAT}, index=range(len(tx)))
     found: dict[str, list[str]] = {}
+    silence: dict[str, Any] = {}
     if any(len(cells) for cells in columns.values()):
-        found = _roles(columns, mapping, known, intake)
-        entries = _entries(columns, found, known, intake)
-        label[entries.index], arrived[entries.index] = entries["label"], entries["time"]
+        known = c.from_series(tx[ID])
+        found = feed_columns.roles_of(columns, mapping | (earlier.columns if earlier else {}), known, own)
+        # A misspelt name must not quietly turn into a guess, or leave the column that it meant unread.
+        spare = len(columns) > sum(map(len, found.values()))
+        absent = [r for r in mapping if ROLES[r] not in tx and r not in options.label_columns and not earlier]
+        Wanted({role: mapping[role] for role in absent if spare or role in found}).resolve(
+            columns, "the labels"
+        )
+        entries = _entries(columns, found, known, own)
+        _check_matches(entries, tx, joined(found["id"]), partial=bool(intake.schema or how.skipped_files))
+        latest, silence = _outcomes(entries[entries["row"] >= 0], own), _silence(entries, tx)
+        for name in outcome:
+            outcome.loc[latest.index, name] = latest[name]
     else:
         intake.note("The labels list no transaction, so every row is genuine.")
     if LABEL in tx:
-        lost = int(((tx[LABEL].to_numpy() == 1) & (label != 1)).sum())
+        lost = int(((tx[LABEL].to_numpy() == 1) & (outcome[LABEL].to_numpy() != 1)).sum())
         intake.note(f"The labels replace the data's own, of whose frauds they leave out {lost:,}.")
-    tx[LABEL] = label if np.isnan(label).any() else label.astype(np.int64)
-    tx[LABEL_TIME] = arrived
-    return found
+    if not outcome[LABEL].hasnans:
+        outcome[LABEL] = outcome[LABEL].astype(np.int64)
+    if REVERSED_TIME not in tx and outcome[REVERSED_TIME].isna().all():
+        del outcome[REVERSED_TIME]
+    intake.settle("day_first", own.options.day_first)
+    paths = [] if frames.is_frame(labels) else sources.absolute(labels)
+    feed = {"columns": found, "day_first": own.options.day_first}
+    return frames.with_columns(tx, dict(outcome.items())), replace(
+        how, labels=paths, feed=feed, silence=silence
+    )
+
+
+def _read(
+    labels: Any, wanted: Wanted, options: ReadOptions, intake: Intake
+) -> tuple[dict[str, Cells], Origin]:
+    if frames.is_frame(labels):
+        table = frames.as_pandas(labels)
+        series = frames.series_of(table, with_index=True)
+        return {str(name): c.from_series(column) for name, column in series.items()}, Origin(
+            index=table.index
+        )
+    stack = read_stack(sources.list_files(labels, intake.notes), wanted, options, intake.notes)
+    return stack.columns, stack.origin
 
 
 def _entries(
     columns: Mapping[str, Cells], found: dict[str, list[str]], known: Cells, intake: Intake
 ) -> pd.DataFrame:
-    """The label and label time of each listed transaction, by its position."""
-    key = found["id"][0]
-    listed = c.from_series(pd.Series(ids.ids(key, columns[key], intake, required=True)))
-    feed = pd.DataFrame({"row": _rows_of(listed, known), "label": 1.0, "time": np.datetime64("NaT", "ns")})
-    if stamp := found.get("label_time"):
-        feed["time"] = times.moments("+".join(stamp), [columns[n] for n in stamp], intake, required=False)
-    if "label" in found:
-        feed["label"] = labels(found["label"][0], columns[found["label"][0]], intake)
-    used = ", ".join(f"{role} from {'+'.join(names)}" for role, names in found.items())
+    """The feed's rows, each with the position of its transaction, or -1."""
+    parsed = {
+        ROLES[role]: typed.parse(TABLE[role], joined(names), [columns[name] for name in names], intake)
+        for role, names in found.items()
+    }
+    listed = c.from_series(pd.Series(parsed.pop(ID)))
+    rows = feed_columns.rows_of(listed, known)
+    used = ", ".join(f"{role} from {c.masked(joined(names))}" for role, names in found.items())
     spare = [c.masked(name) for name in columns if not any(name in names for names in found.values())]
-    unless = f", unless --column label=NAME names one of {c.listing(spare, 5)}" if spare else ""
+    unless = f", unless --label-column label=NAME names one of {c.listing(spare, 5)}" if spare else ""
     every = "" if "label" in found else f" Every listed transaction is a fraud{unless}."
     intake.note(f"The labels gave the {used}.{every} Unlisted rows are genuine.")
-    if (unmatched := feed["row"].to_numpy() < 0).any():
+    if (unmatched := rows < 0).any():
         intake.note(
-            f"Of the labels' {c.count(len(pc.unique(listed)), 'id')}, {len(pc.unique(listed.filter(unmatched))):,} "
+            f"Of the labels' {count(len(pc.unique(listed)), 'id')}, {len(pc.unique(listed.filter(unmatched))):,} "
             f"matched no transaction that was read, first in {intake.origin.where(int(unmatched.argmax()))}."
         )
-    feed = feed[~unmatched].sort_values("time", kind="stable", na_position="first")
-    if repeats := int(feed["row"].duplicated().sum()):
+    entries = pd.DataFrame({"row": rows, LABEL: 1.0, LABEL_TIME: _NAT, REVERSED_TIME: _NAT} | parsed)
+    return entries.astype({LABEL: np.float64})
+
+
+def _check_matches(entries: pd.DataFrame, tx: pd.DataFrame, name: str, *, partial: bool) -> None:
+    """A feed may reach beyond the rows, so it is judged by the labels that arrived while they ran."""
+    matched, due = int((entries["row"] >= 0).sum()), len(entries)
+    timed = TIME in tx and not tx.empty and entries[LABEL_TIME].notna().any()
+    if timed:
+        due = int(entries[LABEL_TIME].between(tx[TIME].min(), tx[TIME].max()).sum())
+    if partial:
+        long = TIME in tx and tx[TIME].max() - tx[TIME].min() >= _TELLING_DAYS * clock.DAY
+        wrong = long and due >= 20 and not matched
+    else:
+        wrong = not matched or matched < _FEWEST_MATCHES * due
+    if wrong:
+        raise InputError(
+            f"Of the {count(len(entries), 'label')}, {matched:,} match a transaction by the column {c.masked(name)}, "
+            "so nearly every row would pass for genuine. Check that both exports cover the same days and write ids "
+            f"alike, or name the labels' column that holds the payment's id with {feed_columns.mend('id')}."
+        )
+
+
+def _outcomes(entries: pd.DataFrame, intake: Intake) -> pd.DataFrame:
+    """Each transaction's latest label, from when it was first given. A fraud taken back keeps both of its times."""
+    if repeats := int(entries["row"].duplicated().sum()):
         intake.note(
-            f"The labels repeat an id {c.count(repeats, 'time')}: its latest label counts, "
+            f"The labels repeat an id {count(repeats, 'time')}: its latest label counts, "
             "from when that label was first given."
         )
-    final = feed.groupby("row")["label"].transform("last")
-    return feed[(feed["label"] == final) | final.isna()].groupby("row").min()
+    entries = entries.sort_values(LABEL_TIME, kind="stable", na_position="first")
+    final = entries.groupby("row")[LABEL].transform("last")
+    outcomes = entries[(entries[LABEL] == final) | final.isna()].groupby("row").min()
+    reported = (
+        entries[(entries[LABEL] == 1) & (final == 0)].groupby("row")[LABEL_TIME].agg(["min", "max"]).dropna()
+    )
+    cleared = entries[(entries[LABEL] == 0) & entries["row"].isin(reported.index)]
+    cleared = cleared[cleared[LABEL_TIME].to_numpy() >= reported["max"][cleared["row"]].to_numpy()]
+    outcomes.loc[reported.index, REVERSED_TIME] = cleared.groupby("row")[LABEL_TIME].min()
+    outcomes.loc[reported.index, LABEL_TIME] = reported["min"]
+    return outcomes
+
+
+def _silence(entries: pd.DataFrame, tx: pd.DataFrame) -> dict[str, Any]:
+    """The feed's last day, and how long a silence its own latest gaps would excuse."""
+    times = entries[LABEL_TIME].dropna().to_numpy()
+    if not len(times) and TIME in tx:
+        times = clock.times(tx)[entries["row"][entries["row"] >= 0]]
+    days = np.unique(times.astype("datetime64[D]"))[-50:]
+    if len(days) < 5:
+        return {}
+    return {"since": str(days[-1]), "excused_days": 2 * int(np.diff(days).max() / clock.DAY)}
+
+
+def staleness(tx: pd.DataFrame, how: Reading, delay_days: int) -> Finding | None:
+    """Whether the feed ends long before the rows whose labels should be in."""
+    if not how.silence or TIME not in tx or tx.empty:
+        return None
+    last = clock.times(tx).max().astype("datetime64[D]")
+    days = int((last - np.datetime64(how.silence["since"])) / clock.DAY)
+    if days <= max(delay_days + _GRACE_DAYS, how.silence["excused_days"]):
+        return None
+    return Finding(
+        "stale_labels",
+        "warning",
+        f"The label feed is stale: it ends on {how.silence['since']}, and the transactions run {days} days longer, "
+        f"to {last}. The frauds reported since would pass for genuine.",
+        "Export the labels again, or name newer ones with --labels (in Python, labels=).",
+    )

@@ -10,18 +10,17 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from fraudsel.core.errors import InputError, import_extra, nearest
+from fraudsel.core.errors import InputError
 from fraudsel.core.schema import ReadOptions
 from fraudsel.data import cells as c
 from fraudsel.data import delimited, packing
 from fraudsel.data.cells import Cells, Lines
+from fraudsel.data.columnar import read_columnar
 from fraudsel.data.naming import Wanted, find, tidy
-from fraudsel.data.options import flag
 from fraudsel.data.pickles import read_pickle
+from fraudsel.data.workbooks import read_workbook
 
 FORMATS = {
     suffix: kind
@@ -36,7 +35,6 @@ FORMATS = {
     for suffix in suffixes.split()
 }
 _DAMAGE = (pa.ArrowException, OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-_Read = tuple[list[str], dict[str, Cells], Lines]
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,8 @@ class Part:
     """Those of the header that were wanted."""
     lines: Lines
     notes: list[str]
+    glimpses: dict[str, Cells]
+    """Some values of the other columns, on request."""
 
 
 def suffix_of(path: Path) -> str:
@@ -56,17 +56,26 @@ def suffix_of(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in packing.OPENERS else path).suffix.lower()
 
 
-def read_file(path: Path, partitions: dict[str, str], wanted: Wanted, options: ReadOptions) -> Part:
-    kind = FORMATS.get(suffix_of(path), "CSV")
+def _kind_of(path: Path) -> str:
+    if kind := FORMATS.get(suffix_of(path)):
+        return kind
+    with path.open("rb") as file:
+        return {b"PAR1": "Parquet", b"ARRO": "Feather"}.get(file.read(4), "CSV")
+
+
+def read_file(
+    path: Path, partitions: dict[str, str], wanted: Wanted, options: ReadOptions, *, glimpse: bool = False
+) -> Part:
+    kind = "CSV"
     notes: list[str] = []
     try:
-        if kind in ("Parquet", "Feather"):
-            header, columns, lines = _columnar(path, kind, wanted)
+        if (kind := _kind_of(path)) in ("Parquet", "Feather"):
+            header, columns, lines, others = read_columnar(path, kind, wanted, glimpse)
         else:
             names, cells, lines = _by_rows(path, kind, wanted, options, notes)
             header = tidy(names)
-            every = dict(zip(header, cells, strict=True))
-            columns = {name: every[name] for name in wanted.among(header)}
+            others = dict(zip(header, cells, strict=True))
+            columns = {name: others.pop(name) for name in wanted.among(header)}
     except UnicodeError:
         raise packing.encoding_error(path, options.encoding) from None
     except _DAMAGE as error:
@@ -82,46 +91,45 @@ def read_file(path: Path, partitions: dict[str, str], wanted: Wanted, options: R
     for key in wanted.among(in_path):
         value = None if partitions[key] == "__HIVE_DEFAULT_PARTITION__" else unquote(partitions[key])
         columns[key] = pa.chunked_array([pa.repeat(pa.scalar(value, pa.string()), len(lines))])
-    return Part(str(path), header + in_path, columns, lines, notes)
-
-
-def _columnar(path: Path, kind: str, wanted: Wanted) -> _Read:
-    packed = path.suffix.lower() in packing.OPENERS
-    with pa.BufferReader(packing.unpacked(path)) if packed else pa.OSFile(str(path)) as source:
-        file = pq.ParquetFile(source) if kind == "Parquet" else pa.ipc.open_file(source)
-        schema = file.schema_arrow if kind == "Parquet" else file.schema
-        stored, ranges = schema.names, _range_indexes(schema)
-        place = {name: i for i, name in enumerate(tidy(stored)) if not name.startswith("__index_level_")}
-        names = wanted.among(list(place))
-        chosen = [place[name] for name in names]
-        if kind == "Parquet":
-            packing.check_size(path, file.metadata.num_rows * len(names) * 8, by_ratio=False)
-            table = file.read([stored[i] for i in chosen], use_threads=file.metadata.num_rows > 200_000)
-        else:
-            table = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(included_fields=chosen)).read_all()
-    columns = dict(zip(names, map(c.plain, table.columns), strict=False))
-    counted = [name for name, values in ranges.items() if name not in place and len(values) == len(table)]
-    columns |= {name: c.from_series(pd.Series(ranges[name])) for name in wanted.among(counted)}
-    return [*place, *counted], columns, range(1, len(table) + 1)
-
-
-def _range_indexes(schema: Any) -> dict[str, range]:
-    """Of a named index that counts evenly, such as ids, pandas stores only the two ends."""
-    indexes = (schema.pandas_metadata or {}).get("index_columns", ())
-    named = [index for index in indexes if isinstance(index, dict) and index.get("name")]
-    return {str(index["name"]): range(index["start"], index["stop"], index["step"]) for index in named}
+    return Part(
+        str(path),
+        header + in_path,
+        columns,
+        lines,
+        notes,
+        {n: c.spaced(one) for n, one in others.items() if glimpse},
+    )
 
 
 def _by_rows(
     path: Path, kind: str, wanted: Wanted, options: ReadOptions, notes: list[str]
 ) -> tuple[list[str], list[Cells], Lines]:
     if kind == "Excel":
-        return _workbook(path, wanted, options.sheet, notes)
+        return read_workbook(path, wanted, options, notes)
     if kind == "pickle":
         header, columns = read_pickle(str(path), packing.unpacked(path))
         return header, columns, range(1, len(columns[0]) + 1 if columns else 1)
     utf8 = packing.as_utf8(path, options.encoding, notes)
-    return delimited.read_delimited(str(path), utf8, wanted, notes) if kind == "CSV" else _json(path, utf8)
+    return (
+        delimited.read_delimited(str(path), utf8, wanted, options.header, notes)
+        if kind == "CSV"
+        else _json(path, utf8)
+    )
+
+
+def flat(record: dict[str, Any]) -> dict[str, Any]:
+    """Nested fields under dotted names.
+
+    >>> flat({"card": {"token": "t1"}, "sum": 5})
+    {'card.token': 't1', 'sum': 5}
+    """
+    fields = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            fields.update({f"{key}.{inner}": one for inner, one in flat(value).items()})
+        else:
+            fields[key] = value
+    return fields
 
 
 def _json(path: Path, utf8: bytes) -> tuple[list[str], list[Cells], Lines]:
@@ -143,51 +151,7 @@ def _json(path: Path, utf8: bytes) -> tuple[list[str], list[Cells], Lines]:
             f"In {path}, row {wrong} is not a whole JSON object. "
             "The file may be cut short: export it again, with one transaction a line."
         )
+    records = {line: flat(record) for line, record in records.items()}
     header = list({key: None for record in records.values() for key in record})
     columns = [c.from_objects([record.get(key) for record in records.values()]) for key in header]
     return header, columns, np.fromiter(records, np.int64)
-
-
-def _workbook(
-    path: Path, wanted: Wanted, sheet: str | None, notes: list[str]
-) -> tuple[list[str], list[Cells], Lines]:
-    calamine = import_extra("python_calamine", "excel")
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            packing.check_size(path, sum(member.file_size for member in archive.infolist()))
-    try:
-        with path.open("rb") as file:
-            book = calamine.CalamineWorkbook.from_filelike(file)
-        names = book.sheet_names if sheet is None else [find(str(sheet), book.sheet_names)]
-        if names == [None]:
-            raise InputError(f"{path} has no sheet {sheet!r}. {nearest(str(sheet), book.sheet_names)}")
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in names
-        }
-    except calamine.CalamineError as error:
-        raise OSError from error
-    sheets = {name: rows for name, rows in sheets.items() if rows}
-    if not sheets:
-        raise InputError(f"{path} is empty. Export it again, or remove it.")
-    tops = {name: delimited.header_row(rows[: delimited.TOP_ROWS], wanted) for name, rows in sheets.items()}
-    known = wanted.role_names()
-    tables = [name for name, top in tops.items() if any(find(str(cell), known) for cell in sheets[name][top])]
-    if len(tables := tables or list(sheets)) > 1:
-        raise InputError(
-            f"{path} has several sheets: {c.listing(tables)}. Name one with {flag('sheet', 'NAME')}."
-        )
-    if len(sheets) > 1:
-        notes.append(f"Of the workbook's sheets, only {tables[0]} was read.")
-    header, *body = sheets[tables[0]][tops[tables[0]] :]
-    columns = [_sheet_column([row[place] for row in body]) for place in range(len(header))]
-    first = tops[tables[0]] + 2
-    return delimited.without_empty([str(cell) for cell in header], columns, range(first, first + len(body)))
-
-
-def _sheet_column(values: list[Any]) -> Cells:
-    """A sheet has only floats, of 15 digits. As text they are typed like a CSV file's cells."""
-    long = [value for value in values if isinstance(value, float) and abs(value) >= 1e15]
-    if long and all(value % 10 == 0 for value in long):
-        values = [f"{v:.14E}" if isinstance(v, float) and abs(v) >= 1e15 else v for v in values]
-    return c.text(c.from_objects([None if value == "" else value for value in values]))

@@ -1,5 +1,6 @@
 """Ids of transactions, cards and terminals, kept exact: int64 where that loses nothing, else text."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Intake, Mask, Positions
 
@@ -18,13 +20,19 @@ _LOST = (
 )
 
 
-def ids(name: str, cells: Cells, intake: Intake, *, required: bool) -> Any:
-    exact = exact_ids(name, cells, intake)
+def ids(name: str, columns: Sequence[Cells], intake: Intake, *, required: bool, as_text: bool = False) -> Any:
+    """The ids in one column, or made of several. One blank part makes the whole blank."""
+    parts = [exact_ids(name, cells, intake) for cells in columns]
+    cells, exact = columns[0], parts[0].cast(pa.string()) if as_text else parts[0]
+    if len(parts) > 1:
+        # Escaping keeps ("a|b", "c") apart from ("a", "b|c").
+        escaped = [pc.replace_substring_regex(c.text(part), r"[|\\]", r"\\\0") for part in parts]
+        cells = exact = pc.binary_join_element_wise(*escaped, "|")
     if exact.null_count:
         if required:
             blank = c.mask(pc.is_null(exact))
             intake.refuse(name, cells, blank, ", but every row needs its id. Fill it in, or remove the row.")
-        intake.note(f"{name} is blank in {c.count(exact.null_count, 'row')}, which share no history.")
+        intake.note(f"{name} is blank in {count(exact.null_count, 'row')}, which share no history.")
     if not pa.types.is_integer(exact.type):
         return exact.to_pandas()
     if exact.null_count:

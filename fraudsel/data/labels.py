@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fraudsel.core.errors import InputError
+from fraudsel.core.roles import LABEL
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
-from fraudsel.data.cells import Cells, Intake
-from fraudsel.data.options import flag
+from fraudsel.data.cells import Cells, Intake, Mask, Positions, flag
+from fraudsel.data.naming import fold, joined
 
 _FRAUD = "1|true|t|yes|y|fraud|fraudulent|chargeback|fraude|oui|ja|si|sí|sim|wahr|vrai|verdadero|verdadeiro"
 _GENUINE = (
@@ -19,8 +21,14 @@ _GENUINE = (
 _UNKNOWN = ("", "unknown", "unlabelled", "unlabeled", "pending")
 
 
-def _word(written: str | None) -> str:
+def word_of(written: str | None) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", (written or "").strip().casefold())
+
+
+def words_of(cells: Cells) -> tuple[list[str], Positions]:
+    """The column's distinct words, and each row's place among them."""
+    written, rows = c.distinct(c.filled_text(cells))
+    return [word_of(value) for value in written.to_pylist()], rows
 
 
 def meaning(written: str | None) -> float | None:
@@ -29,7 +37,7 @@ def meaning(written: str | None) -> float | None:
     >>> [meaning(word) for word in ("Yes", "not fraud", "", "-1")]
     [1.0, 0.0, nan, None]
     """
-    word = _word(written)
+    word = word_of(written)
     if word in _UNKNOWN:
         return np.nan
     return 1.0 if re.fullmatch(_FRAUD, word) else 0.0 if re.fullmatch(_GENUINE, word) else None
@@ -41,13 +49,50 @@ def is_binary(values: NDArray[Any]) -> bool:
     return values.dtype.kind == "f" and bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
+def chosen(choice: str | None) -> set[str]:
+    """The words that an option names."""
+    words = set() if choice is None else {word_of(value) for value in (choice, *choice.split(","))}
+    for same in ({"1", "true"}, {"0", "false"}):  # one export types as boolean what the next writes as digits
+        words |= same if words & same else set()
+    return words
+
+
+def _needs_no_reading(name: str, cells: Cells, intake: Intake) -> bool:
+    """Whether 0 and 1 already mean genuine and fraud."""
+    if not c.is_number(cells) or not is_binary(values := c.to_numpy(cells)):
+        return False
+    frauds, unknown = chosen(intake.options.fraud_value), chosen(intake.options.unlabelled_value)
+    if not unknown & {"0", "1"} and (not frauds or frauds & {"0", "1"} == {"1"}):
+        return True
+    if intake.schema is None or name != LABEL:
+        return False
+    if intake.read_before or fold(joined(intake.schema.columns.get("label", LABEL))) != fold(LABEL):
+        return True
+    # The raw column has the handbook's name too, so only its values can tell. Frauds are the fewer.
+    if not any(word.lstrip("-").isdigit() for word in frauds | unknown):
+        return True
+    ones, zeros = (values == 1).sum(), (values == 0).sum()
+    if 0 < ones <= zeros and "0" not in frauds | unknown:
+        raise InputError(
+            f"{LABEL} holds 0 and 1, and this model reads {intake.options.fraud_value} as fraud, so it is not clear "
+            "whether these rows were read before. Give the raw rows, or pass these through as_transactions."
+        )
+    return bool(0 < ones <= zeros)
+
+
 def labels(name: str, cells: Cells, intake: Intake) -> NDArray[Any]:
-    values = c.to_numpy(cells) if c.is_number(cells) and intake.options.fraud_value is None else None
-    if values is None or not is_binary(values):
-        values = _from_words(name, cells, intake)
-    blank = np.isnan(values)
+    unknown = np.zeros(len(cells), dtype=bool)
+    if _needs_no_reading(name, cells, intake):
+        values = c.to_numpy(cells)
+    else:
+        values, unknown = _from_words(name, cells, intake)
+    if unknown.any():
+        intake.note(
+            f"In {name}, {intake.options.unlabelled_value} means not known: {count(unknown.sum(), 'row')}."
+        )
+    blank = np.isnan(values) & ~unknown
     if blank.any():
-        rows = f"{name} is blank in {c.count(int(blank.sum()), 'row')}"
+        rows = f"{name} is blank in {count(int(blank.sum()), 'row')}"
         if intake.options.blank_labels == "unknown":
             intake.note(
                 f"{rows}: they count as history, and are neither trained on nor scored. "
@@ -55,15 +100,20 @@ def labels(name: str, cells: Cells, intake: Intake) -> NDArray[Any]:
             )
             return values.astype(np.float64, copy=False)
         intake.note(f"{rows}, taken as genuine.")
-        values = np.nan_to_num(values)
-    return values.astype(np.int64, copy=False)
+        values = np.where(blank, 0, values)
+    return values if unknown.any() else values.astype(np.int64, copy=False)
 
 
-def _from_words(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
-    written, rows = c.distinct(c.filled_text(cells))
-    words = [_word(value) for value in written.to_pylist()]
+def _from_words(name: str, cells: Cells, intake: Intake) -> tuple[NDArray[np.float64], Mask]:
+    """The labels, and the rows that the user's own value marks as not known."""
+    words, rows = words_of(cells)
+    unknown = chosen(intake.options.unlabelled_value)
+    if both := unknown & chosen(intake.options.fraud_value):
+        raise InputError(f"{min(both)!r} is both fraud_value and unlabelled_value. Take it out of one.")
+    marked = np.array([word in unknown for word in words], dtype=bool)[rows]
+    words = ["" if word in unknown else word for word in words]
     if intake.options.fraud_value is not None:
-        return _by_choice(name, words, intake.options.fraud_value, intake)[rows]
+        return _by_choice(name, words, intake.options.fraud_value, intake)[rows], marked
     meanings = [meaning(word) for word in words]
     if "f" in words and "t" not in words and set(words) - {"f", *_UNKNOWN}:
         meanings[words.index("f")] = None  # beside N or G it stands for fraud, not for false
@@ -72,28 +122,28 @@ def _from_words(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
             name,
             cells,
             np.array([sense is None for sense in meanings])[rows],
-            f", which says neither fraud nor genuine (its values are {_shown(words)}). "
-            f"Correct it, or name the value that means fraud with {flag('fraud_value', 'VALUE')}.",
+            f", which says neither fraud nor genuine (its values are {shown(words)}). "
+            f"Correct it, or name the value that means fraud with {flag('fraud_value', 'VALUE')}, "
+            f"or the one that means not known with {flag('unlabelled_value', 'VALUE')}.",
         )
     frauds = [word for word, sense in zip(words, meanings, strict=True) if sense == 1]
     if set(frauds) - {"1", "true", "fraud"}:
-        intake.note(f"In {name}, {_shown(frauds)} means fraud.")
-    return np.array(meanings, dtype=np.float64)[rows]
+        intake.note(f"In {name}, {shown(frauds)} means fraud.")
+    return np.array(meanings, dtype=np.float64)[rows], marked
 
 
 def _by_choice(name: str, words: list[str], choice: str, intake: Intake) -> NDArray[np.float64]:
-    chosen = {_word(value) for value in (choice, *choice.split(","))}
-    for same in ({"1", "true"}, {"0", "false"}):  # one export types as boolean what the next writes as digits
-        chosen |= same if chosen & same else set()
-    others = [word for word in words if word not in chosen and word not in _UNKNOWN]
-    if not chosen.intersection(words) and len(set(others)) > 1:
+    frauds = chosen(choice)
+    others = [word for word in words if word not in frauds and word not in _UNKNOWN]
+    # Later rows may well hold no fraud.
+    if intake.schema is None and not frauds.intersection(words) and len(set(others)) > 1:
         raise InputError(
-            f"No {name} is {choice!r}: its values are {_shown(others)}. "
+            f"No {name} is {choice!r}: its values are {shown(others)}. "
             f"Name the one that means fraud with {flag('fraud_value', 'VALUE')}."
         )
-    intake.note(f"In {name}, {choice!r} means fraud" + (f" and {_shown(others)} genuine." if others else "."))
-    return np.array([1.0 if word in chosen else np.nan if word in _UNKNOWN else 0.0 for word in words])
+    intake.note(f"In {name}, {choice!r} means fraud" + (f" and {shown(others)} genuine." if others else "."))
+    return np.array([1.0 if word in frauds else np.nan if word in _UNKNOWN else 0.0 for word in words])
 
 
-def _shown(words: list[str]) -> str:
+def shown(words: list[str]) -> str:
     return c.listing([repr(c.masked(word)) for word in sorted(set(words) - {""})], 6)

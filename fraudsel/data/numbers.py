@@ -8,18 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
-from fraudsel.data.cells import Cells, Intake, Mask
-from fraudsel.data.options import flag
+from fraudsel.data.cells import Cells, Intake, Mask, flag
 
 _CODES = (
     "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW|MXN|MYR|NGN|NOK|NZD|"
     r"PHP|PLN|RON|RUB|SAR|SEK|SGD|THB|TRY|USD|ZAR|kr\.?|zł|Kč|Rs\.?"
 )
-_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES})"
+CURRENCY_SIGN = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES})"
 _SIGNED = r"^(?:-\s*(.*)|(.*?)\s*-|\(\s*(.*?)\s*\))$"
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _PROBE_ROWS = 64
+_TWO_READINGS = f", whose mark may stand before decimals or thousands. Name the decimal mark: --decimal . or {flag('decimal', ',')}."
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -42,7 +43,9 @@ def _parse(
             return c.to_numpy(plain), nothing, nothing, "."
     written, rows = c.distinct(strings)
     bare = pc.replace_substring(c.normalized(written, "NFKC"), "−", "-")
-    bare = pc.replace_substring_regex(bare, rf"^([-+(]?)\s*{_CURRENCY}\s*|\s*{_CURRENCY}([-)]?)$", r"\1\2")
+    bare = pc.replace_substring_regex(
+        bare, rf"^([-+(]?)\s*{CURRENCY_SIGN}\s*|\s*{CURRENCY_SIGN}([-)]?)$", r"\1\2"
+    )
     negative = c.matches(bare, _SIGNED)
     bare = pc.utf8_ltrim(pc.replace_substring_regex(bare, _SIGNED, r"\1\2\3"), "+")
     point, comma = c.matches(bare, _grammar(".", ",")), c.matches(bare, _grammar(",", "."))
@@ -61,14 +64,16 @@ def _parse(
     return np.where(negative, -values, values)[rows], unreadable[rows], unsure[rows], evidence
 
 
-def _without_decimals(cells: Cells) -> Cells:
-    """A database's DECIMAL as floats. By way of text, since the direct cast is a last digit off."""
+def _as_number(cells: Cells) -> Cells:
+    """A duration as seconds, and a database's DECIMAL as floats: by way of text, as the cast is a digit off."""
+    if pa.types.is_duration(cells.type):
+        return pa.chunked_array([c.to_numpy(cells) / np.timedelta64(1, "s")])
     fractional = pa.types.is_decimal(cells.type) and cells.type.scale > 0
     return cells.cast(pa.string()).cast(pa.float64()) if fractional else cells
 
 
 def amounts(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
-    cells = _without_decimals(cells)
+    cells = _as_number(cells)
     if c.is_number(cells):
         values = c.to_numpy(cells).astype(np.float64, copy=False)
     else:
@@ -77,27 +82,56 @@ def amounts(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
         if unreadable.any():
             intake.refuse(name, cells, unreadable, ", which is not a number. Correct it, or leave it blank.")
         if unsure.any():
-            mend = f"Name the decimal mark: --decimal . or {flag('decimal', ',')}."
-            intake.refuse(name, cells, unsure, f", whose mark may stand before decimals or thousands. {mend}")
+            intake.refuse(name, cells, unsure, _TWO_READINGS)
         if decimal:
             intake.settle("decimal", decimal)
         if decimal == ",":
             intake.note(f"{name} was read with a decimal comma.")
-        _note_currencies(name, strings, intake)
+        intake.signs = _signs(strings)
     if not np.isfinite(values).all():
         if (endless := np.isinf(values)).any():
             intake.refuse(name, cells, endless, ", which is not an amount. Correct it, or leave it blank.")
         blank = np.isnan(values)
         first = intake.origin.where(int(blank.argmax()))
-        intake.note(f"{name} is blank in {c.count(int(blank.sum()), 'row')}, first in {first}.")
+        intake.note(f"{name} is blank in {count(int(blank.sum()), 'row')}, first in {first}.")
     return values
 
 
-def _note_currencies(name: str, strings: Cells, intake: Intake) -> None:
-    if c.cast(strings, pa.float64()) is None:
-        found = pc.struct_field(pc.extract_regex(pc.unique(strings), f"(?P<sign>{_CURRENCY})"), "sign")
-        if len(signs := pc.unique(found).drop_null().to_pylist()) > 1:
-            intake.note(f"{name} mixes currencies ({c.listing(sorted(signs))}), which were not converted.")
+def _signs(strings: Cells) -> Cells:
+    if c.cast(strings, pa.float64()) is not None:
+        return None
+    written, rows = c.distinct(strings)
+    found = pc.struct_field(
+        pc.extract_regex(c.normalized(written, "NFKC"), f"(?P<sign>{CURRENCY_SIGN})"), "sign"
+    )
+    return found.take(rows) if found.null_count < len(found) else None
+
+
+def numbers(name: str, cells: Cells, intake: Intake, mend: str) -> NDArray[np.float64]:
+    """A column that must hold numbers. Booleans count as 0 and 1, and durations as seconds."""
+    cells = _as_number(cells)
+    if c.is_number(cells):
+        return c.to_numpy(cells).astype(np.float64, copy=False)
+    strings = c.filled_text(cells)
+    for word, digit in (("true", "1"), ("false", "0")):
+        strings = pc.if_else(pc.equal(pc.ascii_lower(strings), word), digit, strings)
+    values, unreadable, unsure, _ = _parse(strings, intake)
+    if unreadable.any():
+        intake.refuse(name, cells, unreadable, f", which is not a number. {mend}")
+    if (unsure := unsure & c.matches(strings, ".*,.*")).any():
+        intake.refuse(name, cells, unsure, _TWO_READINGS)
+    return values
+
+
+def weights(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
+    mend = "A weight is the number of payments that the row stands for: correct it, or remove the row."
+    values = numbers(name, cells, intake, mend)
+    if intake.schema is not None and (blank := np.isnan(values)).any():  # Rows to score need none.
+        intake.note(f"{name} is blank in {count(blank.sum(), 'row')}, which weigh 1.")
+        values = np.where(blank, 1.0, values)
+    if (bad := ~(np.isfinite(values) & (values > 0))).any():
+        intake.refuse(name, cells, bad, f", which is not a number above 0. {mend}")
+    return values
 
 
 def looks_numeric(cells: Cells, intake: Intake) -> bool:
@@ -112,7 +146,7 @@ def ride_along(name: str, cells: Cells, intake: Intake) -> Any:
     """A column with no role: numbers where all of its values are numbers, else text."""
     if pa.types.is_timestamp(cells.type):
         return cells.to_pandas()
-    cells = _without_decimals(cells)
+    cells = _as_number(cells)
     if not c.is_number(cells) and not pa.types.is_boolean(cells.type):
         cells = c.text(cells)
         typed = _typed(name, c.filled_text(cells), intake) if looks_numeric(cells, intake) else None
@@ -136,23 +170,18 @@ def _typed(name: str, strings: Cells, intake: Intake) -> Cells:
     if unreadable.any():
         first = intake.origin.where(int(unreadable.argmax()))
         if unreadable.sum() < len(strings) - strings.null_count:
-            intake.note(f"{c.masked(name)} was read as text, because its value in {first} is not a number.")
+            intake.note(f"{name} was read as text, because its value in {first} is not a number.")
         return None
     if unsure.any() and c.matches(strings, ".*,.*").any():
-        intake.note(
-            f"{c.masked(name)} was read as text. If it holds numbers, name their decimal mark with --decimal."
-        )
+        intake.note(f"{name} was read as text. If it holds numbers, name their decimal mark with --decimal.")
         return None
     if (np.abs(values) >= 2**53).any() and c.matches(strings.drop_null(), r"\d+").all():
         return None
     return pa.chunked_array([values])
 
 
-def ride_along_in_memory(name: str, series: pd.Series, intake: Intake) -> Any:
-    """Only text and objects are looked into: any other type is the user's own choice."""
-    if series.dtype != object and not isinstance(series.dtype, pd.StringDtype):
-        return series
-    head = c.from_series(series.iloc[:_PROBE_ROWS])
-    if not looks_numeric(head, intake) and pd.api.types.infer_dtype(series) == "string":
-        return series
-    return ride_along(name, c.from_series(series), intake)
+def needs_a_look(series: pd.Series) -> bool:
+    """In memory, only text, objects and durations do: any other type is the user's own choice."""
+    return bool(
+        series.dtype == object or isinstance(series.dtype, pd.StringDtype) or series.dtype.kind == "m"
+    )

@@ -1,9 +1,7 @@
-"""Rows as a whole: their order, repeats, and the days that they cover.
+"""Rows as a whole: their order, and the days that they cover.
 
 Frames here are indexed by each row's position as read, which leads back to its file and row.
 """
-
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +11,9 @@ import pyarrow.compute as pc
 from fraudsel.core import clock
 from fraudsel.core.errors import InputError
 from fraudsel.core.roles import ID, TIME
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Intake, Mask, Positions
-from fraudsel.data.options import flag
 
 MAX_SPAN_YEARS = 30
 STRAY_GAP_DAYS = 366
@@ -30,11 +28,11 @@ def take(tx: pd.DataFrame, rows: Positions) -> pd.DataFrame:
     return taken
 
 
-def _ticks(tx: pd.DataFrame) -> Positions:
+def ticks_of(tx: pd.DataFrame) -> Positions:
     return clock.times(tx).view(np.int64)
 
 
-def _tied(ticks: Positions) -> Mask:
+def tied_of(ticks: Positions) -> Mask:
     """Of sorted times, those that are not alone."""
     tied = np.zeros(len(ticks), dtype=bool)
     tied[1:] = ticks[1:] == ticks[:-1]
@@ -43,67 +41,29 @@ def _tied(ticks: Positions) -> Mask:
 
 
 def is_ordered(tx: pd.DataFrame) -> bool:
-    ticks = _ticks(tx)
+    ticks = ticks_of(tx)
     if (ticks[1:] < ticks[:-1]).any():
         return False
-    if ID not in tx or _ascending(tx[ID]):
+    if ID not in tx or ascending(tx[ID]):
         return True
     ties = np.flatnonzero(ticks[1:] == ticks[:-1])
     return bool(np.all(tx[ID].array.take(ties) < tx[ID].array.take(ties + 1)))
 
 
-def _ascending(ids: pd.Series) -> bool:
+def ascending(ids: pd.Series) -> bool:
     return ids.dtype == np.int64 and bool((ids.to_numpy()[1:] > ids.to_numpy()[:-1]).all())
 
 
 def in_time_order(tx: pd.DataFrame) -> pd.DataFrame:
     if is_ordered(tx):
         return tx
-    rows = np.argsort(_ticks(tx), kind="stable")
+    rows = np.argsort(ticks_of(tx), kind="stable")
     if ID in tx:
-        tied = _tied(_ticks(tx)[rows])
-        ties = pa.table({"time": _ticks(tx)[rows[tied]], "id": c.from_series(tx[ID].take(rows[tied]))})
+        tied = tied_of(ticks_of(tx)[rows])
+        ties = pa.table({"time": ticks_of(tx)[rows[tied]], "id": c.from_series(tx[ID].take(rows[tied]))})
         by_id = pc.sort_indices(ties, [("time", "ascending"), ("id", "ascending")])
         rows[tied] = rows[tied][by_id.to_numpy()]
     return take(tx, rows)
-
-
-def _drop_repeats(tx: pd.DataFrame, keys: Any, what: str, intake: Intake) -> pd.DataFrame:
-    """``keys`` are equal for the rows that are one transaction. The last one read is the latest."""
-    earlier = keys.index[keys.duplicated(keep="last")]
-    if earlier.empty:
-        return tx
-    if intake.options.duplicates == "refuse":
-        same = keys == keys.loc[earlier[0]]
-        again = keys.index[same.all(axis=1) if same.ndim == 2 else same][1]
-        raise InputError(
-            f"The same {what} is in {intake.origin.where(earlier[0])} and in {intake.origin.where(again)} "
-            f"({c.count(len(earlier), 'repeat')} in all). If exports overlap, keep the latest of each with "
-            f"{flag('duplicates', 'latest')}."
-        )
-    intake.note(f"{c.count(len(earlier), 'repeated row')} gave way to the latest with the same {what}.")
-    return take(tx, np.flatnonzero(~tx.index.isin(earlier)))
-
-
-def each_id_once(tx: pd.DataFrame, name: str, intake: Intake) -> pd.DataFrame:
-    if _ascending(tx[ID]) or (tx[ID].dtype == np.int64 and _ascending(pd.Series(np.sort(tx[ID])))):
-        return tx
-    return _drop_repeats(tx, tx[ID], name, intake)
-
-
-def each_row_once(tx: pd.DataFrame, but: list[str], intake: Intake) -> pd.DataFrame:
-    """With no id, a row that two files share is a repeat. Twins within a file may be two purchases."""
-    tied = tx.loc[_tied(_ticks(tx)), [name for name in tx if name not in but]].sort_index()
-    if tied.empty or tied.shape[1] < 2:
-        return tx
-    keys = pd.DataFrame({"row": pd.util.hash_pandas_object(tied, index=False)})
-    keys["twin"] = keys.groupby([keys["row"], intake.origin.file_of(keys.index)]).cumcount()
-    if len(twins := keys.index[keys["twin"] > 0]):
-        intake.note(
-            f"{c.count(len(twins), 'row')} equal an earlier one, first in {intake.origin.where(twins[0])}. "
-            "With no id to tell a repeat from a second purchase, they were kept."
-        )
-    return _drop_repeats(tx, keys, "transaction", intake)
 
 
 def _day(time: np.datetime64) -> np.datetime64:
@@ -124,7 +84,7 @@ def check_span(tx: pd.DataFrame, intake: Intake) -> None:
         )
         if len(gaps):
             stray, rest = rows[gaps[-1]], rows[gaps[-1] + 1]
-            more = f" (and {c.count(int(gaps[-1]), 'more row')})" if gaps[-1] else ""
+            more = f" (and {count(int(gaps[-1]), 'more row')})" if gaps[-1] else ""
             raise InputError(
                 f"In {intake.origin.where(tx.index[stray])}{more}, the date {_day(time[stray])} is over a year "
                 f"from the rest, whose nearest is {_day(time[rest])}. Correct it, {mend}."
@@ -151,4 +111,4 @@ def note_missing_days(tx: pd.DataFrame, intake: Intake) -> None:
         before, after = intake.origin.file_of(tx.index[[starts[run[0]] - 1, starts[run[0]]]])
         files = intake.origin.files
         gaps.append(gap + (f" (between {files[before]} and {files[after]})" if before != after else ""))
-    intake.note(f"There are no rows on {c.count(len(missing), 'day')}: {c.listing(gaps, 3)}.")
+    intake.note(f"There are no rows on {count(len(missing), 'day')}: {c.listing(gaps, 3)}.")

@@ -12,7 +12,7 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from fraudsel.core.errors import InputError
-from fraudsel.data.options import flag
+from fraudsel.data.cells import flag
 
 MAX_UNPACKED_BYTES = 16 << 30
 # Transaction logs pack 3 to 20 times. Far beyond that a file is refused before it can fill the memory.

@@ -1,14 +1,13 @@
 """The days that a reading asks for: which files to open, and which rows to return."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.errors import InputError
+from fraudsel.core.errors import InputError, whole_number
 from fraudsel.core.schema import ReadOptions
 from fraudsel.data import order, sources, times
 from fraudsel.data.cells import Intake, Origin
@@ -29,9 +28,9 @@ class Period:
         last = LATEST if end is None else clock.midnight(end, "end")
         if first > last:
             raise InputError(f"start ({first}) is after end ({last}). Swap them.")
-        if last_days is not None and (not isinstance(last_days, Integral) or last_days < 0):
-            raise InputError(f"last_days is {last_days!r}. It must be a whole number, 0 or more.")
-        return cls(first, last, last_days)
+        return cls(
+            first, last, None if last_days is None else whole_number("last_days", last_days, 0, 100_000)
+        )
 
     @property
     def bounded(self) -> bool:
@@ -55,7 +54,7 @@ class Period:
             newest, place = max(dated)
             span = _peek(files[place], mapping, options)
             newest = min(last, newest, span[1] if span else newest)
-            first = max(first, newest - min(self.last_days, 100_000) * clock.DAY)
+            first = max(first, newest - self.last_days * clock.DAY)
         needed = sources.needed(files, (first, last), lambda file: _peek(file, mapping, options), notes)
         if not needed:
             raise self._no_rows(f"the files are named from {min(dated)[0]} to {max(dated)[0]}")
@@ -88,7 +87,7 @@ def _peek(file: File, mapping: Columns, options: ReadOptions) -> Span | None:
         names = wanted.resolve(part.header, part.name).get("time") if len(part.lines) else None
         # One day's file cannot show whether days come first. The reading nearer to its name is taken.
         for day_first in (True, False) if options.day_first is None else (options.day_first,):
-            intake = Intake(replace(options, day_first=day_first), Origin([part.name], [part.lines]))
+            intake = Intake(options.replace(day_first=day_first), Origin([part.name], [part.lines]))
             with suppress(InputError):
                 if names:
                     spans.append(

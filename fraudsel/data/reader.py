@@ -8,21 +8,23 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.arrays import is_text
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import FILE, ID, LABEL, LABEL_TIME, LINE, ROLES, TIME
+from fraudsel.core.roles import FILE, ID, LABEL, LINE, ROLES, TABLE, TIME
 from fraudsel.core.schema import ReadOptions, Schema
-from fraudsel.data import cells as c
-from fraudsel.data import feed, naming, order, sources, summary
+from fraudsel.data import feed_columns, frames, naming, numbers, order, repeats, sources, suggest, summary
+from fraudsel.data.admit import admit, with_outcomes, with_signs
 from fraudsel.data.cells import Intake, Origin
 from fraudsel.data.naming import Columns, Wanted
-from fraudsel.data.options import Reading, is_recorded, reading, record
 from fraudsel.data.period import Period
-from fraudsel.data.sources import File, Source
+from fraudsel.data.rates import options_of
+from fraudsel.data.record import Reading, is_checked, reading, record
+from fraudsel.data.sources import Source
 from fraudsel.data.stack import read_stack
 from fraudsel.data.typed import has_type, typed_frame
 
-_LABEL_ROLES = ("label", "label_time")
+Labels = Source | pd.DataFrame | None
+_FED = tuple(role for role in feed_columns.ROLES if role != "id")
+LATER = tuple(role.name for role in TABLE.values() if role.later)
 
 
 def read_transactions(
@@ -31,7 +33,7 @@ def read_transactions(
     *,
     start: clock.Day | None = None,
     end: clock.Day | None = None,
-    labels: Source | pd.DataFrame | None = None,
+    labels: Labels = None,
     keep: Sequence[str] | None = None,
     last_days: int | None = None,
     provenance: bool = False,
@@ -41,7 +43,7 @@ def read_transactions(
     """Read a file, a pattern, a folder or a list of these.
 
     Args:
-        columns: The column for each role that does not have the handbook's name. A time may take several.
+        columns: The column for each role that does not have the handbook's name. Times and ids may take several.
         start, end: The first and the last day to return. Dated files outside them are skipped.
         labels: A separate feed of id, label time and optionally label. Unlisted rows are genuine.
         keep: Names or patterns of the columns to read beside the roles. By default, all.
@@ -50,51 +52,66 @@ def read_transactions(
         labelled: False lets files lack the label, as those with new rows to score do.
         options: The fields of :class:`ReadOptions`.
     """
-    given, mapping, period = (
-        ReadOptions.of(options),
-        naming.checked(columns),
-        Period.of(start, end, last_days),
+    optional = LATER if not labelled else _FED if labels is not None else ()
+    wanted = Wanted(naming.checked(columns), [keep] if isinstance(keep, str) else keep, optional)
+    period = Period.of(start, end, last_days)
+    return from_files(
+        source, wanted, options_of(options), period, labels, provenance=provenance, labelled=labelled
     )
+
+
+def from_files(
+    source: Source,
+    wanted: Wanted,
+    given: ReadOptions,
+    period: Period,
+    labels: Labels,
+    schema: Schema | None = None,
+    *,
+    provenance: bool,
+    labelled: bool,
+) -> pd.DataFrame:
     notes: list[str] = []
-    listed = (
-        labels if labels is None or isinstance(labels, pd.DataFrame) else sources.list_files(labels, notes)
+    # The feed and the rates may lie among the transactions' files.
+    beside = [] if labels is None or frames.is_frame(labels) else sources.list_files(labels, [])
+    every = sources.list_files(
+        source, notes, [*(file.path for file in beside), *[given.rates] * isinstance(given.rates, str)]
     )
-    every = sources.list_files(source, notes, without=listed if isinstance(listed, list) else ())
-    files = period.files(every, mapping, given, notes)
-    optional = _LABEL_ROLES if labels is not None or not labelled else ()
-    stack = read_stack(
-        files, Wanted(mapping, [keep] if isinstance(keep, str) else keep, optional), given, notes
-    )
+    files = period.files(every, wanted.columns, given, notes)
+    stack = read_stack(files, wanted, given, notes)
     if not len(stack.origin.lines[0]):
         raise InputError(f"There are no rows in {stack.origin.files[0]}, only a header. Export it again.")
-    intake = Intake(given, stack.origin, notes)
+    intake = Intake(given, stack.origin, notes, schema)
     tx = typed_frame(stack.columns, stack.roles, intake, reserved=(FILE, LINE) if provenance else ())
     tx = tx.reindex(pd.RangeIndex(sum(map(len, stack.origin.lines)))) if tx.columns.empty else tx
     if not labelled and labels is None and LABEL not in tx:
-        tx[LABEL] = np.nan
+        tx = frames.with_columns(tx, {LABEL: np.full(len(tx), np.nan)})
     how = Reading(
-        _names(stack.roles, mapping),
+        _names(stack.roles, wanted.columns),
         has_id=ID in tx,
         files=len(files),
         skipped_files=len(every) - len(files),
         unread=stack.unread,
+        unread_roles=suggest.guess(stack.glimpses, [role for role in ROLES if role not in stack.roles]),
+        recorded=True,
     )
-    tx = _admit(tx, how, intake, given, period, listed)
+    tx = admit(tx, how, intake, given, period, labels)
     if provenance:
-        tx[FILE] = pd.Series(stack.origin.files).array.take(stack.origin.file_of(tx.index))
-        tx[LINE] = np.concatenate([np.asarray(lines) for lines in stack.origin.lines])[tx.index]
+        file = pd.Series(stack.origin.files).array.take(stack.origin.file_of(tx.index))
+        line = np.concatenate([np.asarray(lines) for lines in stack.origin.lines])[tx.index]
+        tx = frames.with_columns(tx, {FILE: file, LINE: line})
     tx.index = pd.RangeIndex(len(tx))
-    return tx
+    return frames.in_few_pieces(tx)
 
 
 def as_transactions(
     frame: pd.DataFrame,
     columns: Columns | None = None,
     *,
-    labels: Source | pd.DataFrame | None = None,
+    labels: Labels = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Take a table from memory as :func:`read_transactions` takes one from files. It is not changed.
+    """Take a pandas or Polars table as :func:`read_transactions` takes one from files. It is not changed.
 
     >>> frame = pd.DataFrame({"when": ["14/02/2024", "03/02/2024"], "sum": ["9,50 €", "12"], "cbk": ["no", "yes"]})
     >>> as_transactions(frame, {"time": "when", "amount": "sum", "label": "cbk"})
@@ -102,28 +119,28 @@ def as_transactions(
     0  2024-02-03       12.0         1               0
     1  2024-02-14        9.5         0               1
     """
-    given, mapping = ReadOptions.of(options), naming.checked(columns)
-    series = _series(frame, with_index=True)
-    before = reading(frame)
+    wanted = Wanted(naming.checked(columns), optional=() if labels is None else _FED)
+    tx = from_frame(frames.as_pandas(frame), wanted, options_of(options), labels)
+    tx.index = pd.RangeIndex(len(tx))
+    return tx
+
+
+def from_frame(
+    frame: pd.DataFrame, wanted: Wanted, given: ReadOptions, labels: Labels, schema: Schema | None = None
+) -> pd.DataFrame:
+    """The transactions, indexed by their positions in ``frame``."""
+    series, before = frames.series_of(frame, with_index=True), reading(frame)
     if not before.has_id:
         series.pop(ID, None)
-    roles = _resolve(Wanted(mapping, optional=() if labels is None else _LABEL_ROLES), series)
-    intake = Intake(given, Origin(index=frame.index), list(before.notes))
-    listed = (
-        labels
-        if labels is None or isinstance(labels, pd.DataFrame)
-        else sources.list_files(labels, intake.notes)
-    )
+    roles = _resolve(wanted, series)
+    intake = Intake(given, Origin(index=frame.index), list(before.notes), schema, read_before=before.recorded)
     # The copy is lazy from pandas 3 on. Before, a change to the result would have reached the user's frame.
     deep = int(pd.__version__.partition(".")[0]) < 3
     tx = typed_frame({name: column.copy(deep=deep) for name, column in series.items()}, roles, intake)
     tx.attrs = dict(frame.attrs)
-    names = _names(roles, mapping) | {
-        role: name for role, name in before.columns.items() if role not in mapping
-    }
-    tx = _admit(tx, replace(before, columns=names, has_id=ID in tx), intake, given, Period(), listed)
-    tx.index = pd.RangeIndex(len(tx))
-    return tx
+    names = _names(roles, before.columns | dict(wanted.columns))
+    how = replace(before, columns=names, has_id=ID in tx, recorded=True)
+    return frames.in_few_pieces(admit(tx, how, intake, given, Period(), labels))
 
 
 def normalise(frame: pd.DataFrame) -> pd.DataFrame:
@@ -131,32 +148,43 @@ def normalise(frame: pd.DataFrame) -> pd.DataFrame:
 
     Every public function calls this on its input. It copies nothing from a frame that is already so.
     """
-    series, how, vouched = _series(frame, with_index=False), reading(frame), is_recorded(frame)
+    frame = frames.as_pandas(frame)
+    series, how, checked = frames.series_of(frame, with_index=False), reading(frame), is_checked(frame)
     roles = _resolve(Wanted({}), series)
     intake = Intake(ReadOptions(), Origin(index=frame.index), list(how.notes))
-
-    def ready(role: str | None, column: pd.Series) -> bool:
-        if role is None:
-            return vouched and isinstance(column.dtype, pd.StringDtype)
-        return has_type(role, column, vouched=vouched)
-
-    tx = typed_frame(series, roles, intake, ready=ready)
+    held = {names[0]: TABLE[role] for role, names in roles.items()}
+    ready = {
+        name
+        for name, column in series.items()
+        if (has_type(held[name], column, checked=checked) if name in held else _is_ready(column, checked))
+    }
+    if ready == set(frame.columns) == set(series) and all(name == role.column for name, role in held.items()):
+        tx = frame.copy(deep=False)
+        tx.index = pd.RangeIndex(len(tx))
+    else:
+        tx = typed_frame(series, roles, intake, ready=ready)
+    untouched = tx if ready == set(frame.columns) and list(tx) == list(frame) else None
+    tx, how = with_signs(tx, how, intake)
     if ID in tx and not how.has_id and not tx[ID].is_unique:
         del tx[ID]  # positions from two readings, put together
     # Text ids are slow to compare. A row doubled since the reader did shares its copy's time, as the order shows.
     ordered = TIME in tx and order.is_ordered(tx)
-    if ID in tx and (tx[ID].dtype == np.int64 or not (vouched and ordered)):
-        tx = order.each_id_once(tx, ID, intake)
+    if ID in tx and (tx[ID].dtype == np.int64 or not (checked and ordered)):
+        tx = repeats.each_id_once(tx, ID, intake)
     if TIME in tx:
         tx = tx if ordered else order.in_time_order(tx)
         order.check_span(tx, intake)
+    if ID not in tx:
+        tx, how = frames.with_columns(tx, {ID: np.arange(len(tx))}), replace(how, has_id=False)
+    tx = with_outcomes(tx)
+    tx = tx if tx is untouched else frames.in_few_pieces(tx)
     tx.index = frame.index if ordered or TIME not in tx else frame.index.take(tx.index)
     tx.attrs = dict(frame.attrs)
-    if ID not in tx:
-        tx[ID] = np.arange(len(tx))
-        record(tx, replace(how, has_id=False, notes=intake.notes))
-    elif intake.notes != how.notes:
-        record(tx, replace(how, notes=intake.notes))
+    # Times with a zone are raw, so no earlier reading's record can have been lost.
+    raw = intake.zoned and roles.get("time", [None])[0] not in ready
+    record(
+        tx, replace(how, notes=intake.notes, recorded=how.recorded or raw, zoned=how.zoned or intake.zoned)
+    )
     return tx
 
 
@@ -165,21 +193,8 @@ def inspect(tx: pd.DataFrame) -> dict[str, Any]:
     return summary.describe(normalise(tx))
 
 
-def _series(frame: pd.DataFrame, *, with_index: bool) -> dict[Any, pd.Series]:
-    """The columns, indexed by position. A named index may hold a role too."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(
-            f"Transactions must be a pandas DataFrame, not a {type(frame).__name__}. "
-            "Files are read with read_transactions."
-        )
-    plain = frame.copy(deep=False)
-    plain.attrs, plain.index = {}, pd.RangeIndex(len(frame))
-    simple = frame.columns.is_unique and frame.columns.nlevels == 1
-    names = list(frame.columns) if simple else naming.tidy(frame.columns)
-    names = [name.strip() if isinstance(name, str) and name.strip() not in names else name for name in names]
-    series = {name: column for name, (_, column) in zip(names, plain.items(), strict=True)}
-    levels = [name for name in frame.index.names if with_index and name is not None and name not in series]
-    return {name: pd.Series(frame.index.get_level_values(name)) for name in levels} | series
+def _is_ready(column: pd.Series, checked: bool) -> bool:
+    return not numbers.needs_a_look(column) or (checked and pd.api.types.infer_dtype(column) == "string")
 
 
 def _resolve(wanted: Wanted, series: Mapping[Any, pd.Series]) -> dict[str, list[Any]]:
@@ -187,104 +202,5 @@ def _resolve(wanted: Wanted, series: Mapping[Any, pd.Series]) -> dict[str, list[
     return {role: [own[name] for name in names] for role, names in wanted.resolve(own, "the table").items()}
 
 
-def _names(
-    roles: Mapping[str, Sequence[Any]], mapping: dict[str, str | list[str]]
-) -> dict[str, str | list[str]]:
-    return {role: str(names[0]) for role, names in roles.items()} | mapping
-
-
-def _admit(
-    tx: pd.DataFrame,
-    how: Reading,
-    intake: Intake,
-    given: ReadOptions,
-    period: Period,
-    listed: list[File] | pd.DataFrame | None,
-) -> pd.DataFrame:
-    """The checks on rows that files and frames share. The index still gives each row's position as read."""
-    record(tx, how)
-    if period.bounded:
-        summary.require_roles(tx, "time", purpose="A range of days")
-    if how.has_id:
-        tx = order.each_id_once(tx, c.masked(how.columns["id"]), intake)
-    if listed is not None:
-        _label(tx, how, intake, given, listed)
-    if TIME in tx:
-        tx = order.in_time_order(period.rows(tx))
-        if not how.has_id:
-            tx = order.each_row_once(tx, [LABEL, LABEL_TIME], intake)
-        order.check_span(tx, intake)
-        order.note_missing_days(tx, intake)
-    if not how.has_id:
-        tx[ID] = np.arange(len(tx))
-    chosen = {
-        name: value for name, value in intake.options.model_dump().items() if value != Reading().options[name]
-    }
-    record(tx, replace(how, options=how.options | chosen, notes=intake.notes))
-    return tx
-
-
-def _label(
-    tx: pd.DataFrame, how: Reading, intake: Intake, given: ReadOptions, listed: list[File] | pd.DataFrame
-) -> None:
-    if not how.has_id:
-        raise summary.lacking(tx, ["id"], "Joining the labels")
-    mapping = {role: name for role, name in how.columns.items() if role in feed.ROLES}
-    if isinstance(listed, pd.DataFrame):
-        columns = {
-            str(name): c.from_series(column) for name, column in _series(listed, with_index=True).items()
-        }
-        origin = Origin(index=listed.index)
-    else:
-        stack = read_stack(listed, Wanted(mapping, optional=feed.ROLES), given, intake.notes)
-        columns, origin = stack.columns, stack.origin
-    absent = {role: name for role, name in mapping.items() if ROLES[role] not in tx}
-    # The feed comes from another system, so what the transactions showed about dates does not settle its own.
-    own = Intake(given, origin, intake.notes)
-    found = feed.join_labels(tx, columns, mapping, own)
-    # A misspelt name must not quietly turn into a guess, or leave the column that it meant unread.
-    spare = bool(found) and len(columns) > sum(map(len, found.values()))
-    Wanted({role: name for role, name in absent.items() if spare or role in found}).resolve(
-        columns, "the labels"
-    )
-    intake.settle("day_first", own.options.day_first)
-
-
-def schema_of(tx: pd.DataFrame, used: Sequence[str] = ()) -> Schema:
-    """How these transactions were read, with the type of each column in ``used``."""
-    how = reading(tx)
-    types = {
-        name: "text" if is_text(tx[name].infer_objects()) else "number"
-        for name in used
-        if name not in ROLES.values()
-    }
-    return Schema(columns=how.columns, options=ReadOptions.of(how.options), has_id=how.has_id, types=types)
-
-
-def conform(frame: pd.DataFrame, schema: Schema, labels: Source | pd.DataFrame | None = None) -> pd.DataFrame:
-    """Raw rows, or transactions, read as the schema's own were. The index is kept."""
-    present = {str(name).strip().lower() for name in frame.columns}
-
-    def given(names: Any) -> bool:
-        parts = [names] if isinstance(names, str) else names
-        return all(part.strip().lower() in present for part in parts) or (
-            isinstance(names, str) and "+" in names and given(names.split("+"))
-        )
-
-    columns = {
-        role: names for role, names in schema.columns.items() if ROLES[role] not in frame and given(names)
-    }
-    if not columns:
-        return normalise(frame).rename(columns=str)
-    numbered = frame.assign(_position=np.arange(len(frame)))
-    tx = as_transactions(numbered, columns, labels=labels, **schema.options.model_dump())
-    tx.index = frame.index[tx.pop("_position").to_numpy()]
-    return tx.rename(columns=str)
-
-
-def read_as(source: Source, schema: Schema, **how: Any) -> pd.DataFrame:
-    """Files read as the schema's own were. ``how`` holds `read_transactions`' arguments, which win."""
-    columns = schema.columns | (how.pop("columns", None) or {})
-    return read_transactions(
-        source, columns, **schema.options.model_dump() | {"labels": schema.labels or None} | how
-    )
+def _names(roles: Mapping[str, Sequence[Any]], mapping: Columns) -> dict[str, str | list[str]]:
+    return {role: str(names[0]) for role, names in roles.items()} | naming.checked(mapping)

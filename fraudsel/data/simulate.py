@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from fraudsel.core import clock
 from fraudsel.core.arrays import Floats, Ints
-from fraudsel.core.errors import InputError
-from fraudsel.core.roles import AMOUNT, CARD, ID, LABEL, TERMINAL, TIME, require
+from fraudsel.core.errors import InputError, whole_number
+from fraudsel.core.roles import AMOUNT, CARD, ID, LABEL, TERMINAL, TIME
 from fraudsel.data import _draws
 from fraudsel.data._draws import DAY_SECONDS, Seeds
+from fraudsel.data.summary import require_roles
 
 MAX_CARDS = 1_000_000
 MAX_TERMINALS = 1_000_000
-MAX_DAYS = 3_660
 MAX_ROWS = 100_000_000
 
 _RADIUS = 5
@@ -43,10 +43,10 @@ def simulate(
     >>> tx["TX_DATETIME"].is_monotonic_increasing, tx["CUSTOMER_ID"].max() < 50
     (True, np.True_)
     """
-    n_cards = _whole("n_cards", n_cards, 1, MAX_CARDS)
-    n_terminals = _whole("n_terminals", n_terminals, 1, MAX_TERMINALS)
-    n_days = _whole("n_days", n_days, 1, MAX_DAYS)
-    seeds = Seeds(_whole("seed", seed, 0, 2**32 - 1))
+    n_cards = whole_number("n_cards", n_cards, 1, MAX_CARDS)
+    n_terminals = whole_number("n_terminals", n_terminals, 1, MAX_TERMINALS)
+    n_days = whole_number("n_days", n_days)
+    seeds = Seeds(whole_number("seed", seed, 0, 2**32 - 1))
     first = clock.midnight(start, "start").astype("datetime64[ns]")
     if 2 * n_cards * n_days > MAX_ROWS:
         raise InputError(
@@ -81,12 +81,6 @@ def simulate(
         "TX_FRAUD_SCENARIO": scenario,
     }
     return pd.DataFrame(columns, copy=False)
-
-
-def _whole(name: str, value: object, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= int(value) <= high:
-        raise InputError(f"{name} is {value!r}. Give a whole number from {low} to {high:,}.")
-    return int(value)
 
 
 def _genuine(
@@ -144,7 +138,7 @@ def write_days(tx: pd.DataFrame, folder: str | os.PathLike[str]) -> list[Path]:
 
     Its files carry a mark. A day's file without it is someone's data: nothing is written then.
     """
-    require(tx.columns, "time", purpose="Writing a file a day")
+    require_roles(tx, "time", purpose="Writing a file a day")
     folder = Path(folder)
     days = clock.times(tx).astype("datetime64[D]")
     if not len(days) or np.isnat(days).any():

@@ -15,7 +15,8 @@ import numpy as np
 
 from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
-from fraudsel.data.cells import count, listing
+from fraudsel.core.words import count
+from fraudsel.data.cells import listing
 from fraudsel.data.formats import FORMATS, suffix_of
 from fraudsel.data.packing import OPENERS
 
@@ -68,14 +69,24 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _tables(paths: Iterable[Path], notes: list[str]) -> list[Path]:
-    """A .txt or .json file beside files of a sure format is more likely a log or a manifest."""
+    """The files of the surest kind there is: a .txt or .json file beside others is likely a log or a manifest."""
     paths = sorted(paths)
     suffixes = {path: suffix_of(path) or path.suffix.lower() for path in paths}
-    sure = {*FORMATS, *OPENERS} - {".json"}
-    usable = sure if sure.intersection(suffixes.values()) else {".txt", ".json", ".dat"}
-    if others := [path.name for path in paths if suffixes[path] not in usable]:
+    # Warehouses number their parts, often with no extension, and leave some of them empty.
+    parts = {path for path in paths if re.search(r"^part-\d" if path.suffix else r"\d", path.name)}
+    tables = (
+        [path for path in paths if suffixes[path] in {*FORMATS, *OPENERS} - {".json"}]
+        or [path for path in paths if path in parts and not path.suffix]
+        or [path for path in paths if suffixes[path] in (".txt", ".json", ".dat")]
+    )
+    if others := sorted(path.name for path in set(paths).difference(tables)):
         notes.append(f"{count(len(others), 'file')} of another kind went unread: {listing(others, 5)}.")
-    return [path for path in paths if suffixes[path] in usable]
+    empty = {path for path in parts.intersection(tables) if path.exists() and not path.stat().st_size}
+    if empty:
+        notes.append(
+            f"{count(len(empty), 'empty part')} went unread: {listing(sorted(p.name for p in empty), 5)}."
+        )
+    return [path for path in tables if path not in empty]
 
 
 def _expand(item: str | os.PathLike[str], notes: list[str]) -> list[File]:
@@ -108,7 +119,13 @@ def _oldest_first(file: File) -> tuple[np.datetime64, list[str]]:
     return file.named[1] if file.named else EARLIEST, [w.zfill(20) if w.isdigit() else w for w in words]
 
 
-def list_files(source: Source, notes: list[str], without: Iterable[File] = ()) -> list[File]:
+def absolute(source: Source) -> list[str]:
+    """The source as it can be found again from any folder. A folder or a pattern stays one, to take in new files."""
+    items: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
+    return [os.path.abspath(os.path.expanduser(item)) for item in items]  # noqa: PTH100, PTH111 (links stay links)
+
+
+def list_files(source: Any, notes: list[str], without: Iterable[Any] = ()) -> list[File]:
     """Each file once, in the order in which a later one corrects an earlier."""
     items: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
@@ -117,7 +134,7 @@ def list_files(source: Source, notes: list[str], without: Iterable[File] = ()) -
             "these; a DataFrame goes to as_transactions."
         )
     files = {os.path.realpath(file.path): file for item in items for file in _expand(item, notes)}
-    others = {os.path.realpath(file.path) for file in without}
+    others = {os.path.realpath(path) for path in without}
     return [file for real, file in files.items() if real not in others] or list(files.values())
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from fraudsel.core.errors import InputError
 from fraudsel.core.schema import ReadOptions
+from fraudsel.core.words import count
 from fraudsel.data import cells as c
 from fraudsel.data.cells import Cells, Origin
 from fraudsel.data.formats import Part, read_file
@@ -25,23 +26,24 @@ class Stack:
     roles: dict[str, list[str]]
     unread: list[str]
     origin: Origin
+    glimpses: dict[str, Cells]
+    """Some values of the unread columns, from the last files."""
 
 
 def read_stack(files: Sequence[File], wanted: Wanted, options: ReadOptions, notes: list[str]) -> Stack:
+    def read(file: File) -> Part:
+        return read_file(file.path, file.partitions, wanted, options, glimpse=file in files[-2:])
+
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
     parts: list[Part] = []
     try:
         for at in range(0, len(files), _BATCH_FILES):
             batch = files[at : at + _BATCH_FILES]
-            parts += _compacted(
-                [*pool.map(lambda f: read_file(f.path, f.partitions, wanted, options), batch)]
-            )
+            parts += _compacted([*pool.map(read, batch)])
     finally:
         pool.shutdown(cancel_futures=True)
     said = list(dict.fromkeys(note for part in parts for note in part.notes))
-    notes += said[:3] + [f"{c.count(len(said) - 3, 'more note')} of this kind were left out."] * (
-        len(said) > 3
-    )
+    notes += said[:3] + [f"{count(len(said) - 3, 'more note')} of this kind were left out."] * (len(said) > 3)
     if empty := [part.name for part in parts if not len(part.lines)]:
         notes.append(f"There are no rows in {c.listing(empty, 3)}.")
     parts = [part for part in parts if len(part.lines)] or parts[:1]
@@ -69,7 +71,8 @@ def read_stack(files: Sequence[File], wanted: Wanted, options: ReadOptions, note
             _changed_header(name, lacking, having, roles, wanted, notes)
         columns[name] = _stacked(pieces, [len(part.lines) for part in parts])
     origin = Origin([part.name for part in parts], [part.lines for part in parts])
-    return Stack(columns, roles, [name for name in names if name not in columns], origin)
+    glimpses = max((part.glimpses for part in parts), key=lambda some: sum(map(len, some.values())))
+    return Stack(columns, roles, [name for name in names if name not in columns], origin, glimpses)
 
 
 def _compacted(parts: list[Part]) -> list[Part]:
@@ -100,7 +103,7 @@ def _changed_header(
     if any(role not in wanted.optional for role in held) or (not held and find(name, wanted.keep or ())):
         new = [c.masked(other) for other in lacking[0].header if find(other, having.header) is None]
         raise InputError(
-            f"The header changed: {lacking[0].name} has no column {name}, which {having.name} has"
+            f"The header changed: {lacking[0].name} has no column {c.masked(name)}, which {having.name} has"
             + (f" (it has {c.listing(new, 5)} instead)" if new else "")
             + ". Give the files the same columns, or leave that file out."
         )

@@ -12,13 +12,24 @@ from numpy.typing import NDArray
 
 from fraudsel.core.clock import Times
 from fraudsel.data import cells as c
-from fraudsel.data.cells import Cells, Intake, Mask
-from fraudsel.data.options import flag
+from fraudsel.data.cells import Cells, Intake, Mask, flag
+from fraudsel.data.zones import wall_times
 
 _NS = "datetime64[ns]"
 _NAT = np.datetime64("NaT", "ns")
 _UNREADABLE = (
     ", which is not a date between 1700 and 2250. Write it like 2024-01-31 14:05:00, or remove the row."
+)
+_COUNTER = (
+    "If it is a counter, say what it counts and from when, as in --time-unit hour --time-origin 2024-01-01 "
+    '(in Python, time_unit="hour", time_origin="2024-01-01").'
+)
+_MONTH = r"(?:19|20)\d\d[-/.M]?(?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/.](?:19|20)\d\d|[A-Za-z]{3,9}[- ](?:19|20)\d\d"
+_ONLY_MONTHS = (
+    ", a month, but dated folds and features need the day. Name a column with the day if there is one. "
+    "Otherwise leave out the time role, and use undated folds: sort the rows by month, and test on the later ones "
+    'with kind = "time" under [folds] (in Python, cv=TimeSeriesSplit()), or hold out whole months with '
+    'kind = "group" and groups = "{name}" (in Python, cv=GroupKFold(), groups="{name}").'
 )
 _PARTS = (
     r"(?i)^(?P<day>.*?)(?:(?:[ T,_]+|:)(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
@@ -56,7 +67,7 @@ def _one_column(name: str, cells: Cells, intake: Intake) -> Times:
         return c.to_numpy(typed)
     if (typed := c.cast(strings, pa.timestamp("ns", "UTC"))) is not None:
         return _local(name, c.to_numpy(typed), intake)
-    numeric = c.matches(strings, r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
+    numeric = c.matches(strings, r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
     if not numeric.any():
         return _from_text(name, strings, intake)
     digits = pc.replace_substring(pc.if_else(numeric, strings, None), ",", ".")
@@ -66,16 +77,41 @@ def _one_column(name: str, cells: Cells, intake: Intake) -> Times:
 
 
 def _local(name: str, utc: Times, intake: Intake) -> Times:
-    zone = intake.options.timezone
-    if zone is None:
-        intake.note(f"{name} is in UTC, so days end at midnight UTC. --timezone names another zone.")
-        return utc
-    intake.note(f"{name} was put into the time of {zone}.")
-    return np.array(pd.DatetimeIndex(utc, tz="UTC").tz_convert(zone).tz_localize(None), dtype=_NS)
+    zone, intake.zoned = intake.options.timezone, True
+    if zone is not None:
+        intake.note(f"{name} was put into the time of {zone}.")
+        return wall_times(utc, zone)
+    if intake.schema is not None and not intake.schema.recorded:
+        raise c.unrecorded(f"the zone into which to put {name}")
+    intake.note(f"{name} is in UTC, so days end at midnight UTC. --timezone names another zone.")
+    return utc
+
+
+def _from_counter(name: str, cells: Cells, unit: str, intake: Intake) -> Times:
+    origin, counted = (
+        pd.Timestamp(intake.options.time_origin or "1970-01-01"),
+        c.to_numpy(cells).astype(np.float64),
+    )
+    ns, start = pd.Timedelta(**{f"{unit}s": 1}).value, origin.as_unit("ns").value
+    if (far := np.abs(start + counted * ns) > 8.5e18).any() or (far := np.abs(counted * ns) > 9e18).any():
+        intake.refuse(
+            name, cells, far, f", which is centuries away when counted in {unit}s. Check --time-unit."
+        )
+    values = np.where(np.isnan(counted), _NAT, (start + _scaled(counted, ns, 1000)).view(_NS))
+    made_up = (
+        "" if intake.options.time_origin else " --time-origin names the true start, and so the true weekdays."
+    )
+    intake.note(f"{name} was read as {unit}s since {origin}.{made_up}")
+    is_utc = origin.tz is not None or (
+        intake.options.time_origin is None and intake.options.timezone is not None
+    )
+    return _local(name, values, intake) if is_utc else values
 
 
 def _from_numbers(name: str, cells: Cells, intake: Intake) -> Times:
     """The size of the numbers tells their unit: no two of the ranges overlap."""
+    if intake.options.time_unit is not None:
+        return _from_counter(name, cells, intake.options.time_unit, intake)
     values = c.to_numpy(cells).astype(np.float64)
     filled = ~np.isnan(values)
     if not filled.any():
@@ -84,7 +120,9 @@ def _from_numbers(name: str, cells: Cells, intake: Intake) -> Times:
 
     def within(low: float, high: float) -> bool:
         if low <= usual < high and (stray := filled & ~((values >= low) & (values < high))).any():
-            intake.refuse(name, cells, stray, ", far from the other times. Correct it, or remove the row.")
+            intake.refuse(
+                name, cells, stray, f", far from the other times. Correct it, or remove the row. {_COUNTER}"
+            )
         return bool(low <= usual < high)
 
     for unit, ns in _EPOCH_UNITS.items():
@@ -97,9 +135,15 @@ def _from_numbers(name: str, cells: Cells, intake: Intake) -> Times:
         intake.note(f"{name} was read as a spreadsheet's day numbers.")
         return np.where(filled, _scaled(values - 25_569, 86_400 * 10**9, 10**9).view(_NS), _NAT)
     if not any(within(1.97e7 * shift, 2.1e7 * shift) for shift in (1, 1e4, 1e6)):
-        intake.refuse(name, cells, filled, ", neither a date nor seconds since 1970. Name a column of dates.")
+        _refuse_months(name, c.text(cells), intake)
+        intake.refuse(name, cells, filled, f", neither a date nor seconds since 1970. {_COUNTER}")
     spelled = pc.replace_substring_regex(c.text(cells), r"^(\d{8})(\d\d)(\d\d)", r"\1 \2:\3:")
     return _from_text(name, pc.utf8_rtrim(spelled, ":"), intake)
+
+
+def _refuse_months(name: str, strings: Cells, intake: Intake) -> None:
+    if (months := c.matches(strings, _MONTH)).sum() == len(strings) - strings.null_count:
+        intake.refuse(name, strings, months, _ONLY_MONTHS.format(name=name))
 
 
 def _scaled(values: NDArray[np.float64], ns: int, step: int) -> NDArray[np.int64]:
@@ -125,6 +169,7 @@ def _from_text(name: str, strings: Cells, intake: Intake) -> Times:
     days = _days(name, strings, part("day"), intake)
     filled = c.mask(pc.is_valid(strings))
     if (bad := filled & (np.isnat(days) | impossible | np.isnan(offset))).any():
+        _refuse_months(name, strings, intake)
         intake.refuse(name, strings, bad, _UNREADABLE)
     values: Times = days + _scaled((hour * 60 + minute - offset) * 60 + second, 10**9, 1).view("m8[ns]")
     zoned: Mask = c.mask(pc.is_valid(part("zone")))
