@@ -1,9 +1,6 @@
 """The one vocabulary: each role that a column can hold, and the handbook's name for that column."""
 
-from collections.abc import Collection
 from typing import Literal, NamedTuple
-
-from fraudsel.core.errors import InputError
 
 TIME = "TX_DATETIME"
 LABEL = "TX_FRAUD"
@@ -119,14 +116,3 @@ _ROWS = (
 TABLE = {role.name: role for role in _ROWS}
 ROLES = {role.name: role.column for role in _ROWS}
 RESERVED = (*ROLES.values(), RATE)
-
-
-def require(columns: Collection[str], *roles: str, purpose: str) -> None:
-    """Refuse a table that lacks a role, listing its columns and the flag that maps one."""
-    for role in roles:
-        if ROLES[role] not in columns:
-            raise InputError(
-                f"{purpose} needs the {role} column, and none is named. The columns are "
-                f"{', '.join(map(str, columns))}: name one with --column {role}=NAME "
-                f'(in Python, columns={{"{role}": "NAME"}}).'
-            )

@@ -46,9 +46,8 @@ def admit(
         summary.require_roles(tx, "amount", "currency", purpose="Converting amounts by their rates")
         tx, how = currencies.converted(tx, rates, intake), replace(how, rates=rates)
     if currencies.are_mixed(tx):
-        intake.note(
-            f"The amounts mix currencies ({c.listing([*map(c.masked, currencies.unconverted(tx))], 8)}), which were not converted."
-        )
+        mixed = c.listing([*map(c.masked, currencies.unconverted(tx))], 8)
+        intake.note(f"The amounts mix currencies ({mixed}), which were not converted.")
     tx = with_outcomes(tx if how.has_id else with_columns(tx, {ID: np.arange(len(tx))}))
     chosen = intake.options.model_dump(exclude_defaults=True)
     record(

@@ -1,7 +1,5 @@
 """A schema from transactions, and later rows read exactly as those were."""
 
-import glob
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,7 +11,7 @@ from fraudsel.core.errors import InputError
 from fraudsel.core.roles import AMOUNT, CURRENCY, LABEL, LABEL_TIME, RATE, RESERVED, ROLES, TABLE
 from fraudsel.core.schema import Feed, ReadOptions, Schema
 from fraudsel.data import cells as c
-from fraudsel.data import currencies, feed, frames, naming, reader
+from fraudsel.data import currencies, feed, frames, naming, reader, sources
 from fraudsel.data.naming import Wanted, fold, joined
 from fraudsel.data.period import Period
 from fraudsel.data.rates import options_of
@@ -59,6 +57,15 @@ def conform(frame: pd.DataFrame, schema: Schema, labels: Labels = None) -> pd.Da
         raise InputError(
             f"These rows were put into the time of {zones[0]}, and the model's own into that of {zones[1]}. "
             f"Give the raw rows, or read them with timezone={zones[1]!r}."
+        )
+    if (
+        schema.options.fraud_value
+        and LABEL in frame
+        and pd.api.types.infer_dtype(frame[LABEL]).startswith("mixed")
+    ):
+        raise InputError(
+            f"{LABEL} mixes numbers and text, as when raw rows are put together with rows that were read before. "
+            "Give rows that are all raw, or all read."
         )
     if labels is None and before.labels is None:
         labels = _feed(schema, joined_before=LABEL in frame and LABEL_TIME in frame)
@@ -106,11 +113,7 @@ def read_as(source: Source, schema: Schema, **how: Any) -> pd.DataFrame:
 
 def _feed(schema: Schema, *, joined_before: bool) -> list[str] | None:
     """The files of the schema's feed. Rows that have labels and their times can do without."""
-    gone = [
-        path
-        for path in schema.labels or ()
-        if not os.path.exists(path) and not glob.glob(path, recursive=True)
-    ]
+    gone = [path for path in schema.labels or () if not sources.exists(path)]
     if schema.labels is None or (joined_before and (gone or not schema.labels)):
         return None
     if gone:

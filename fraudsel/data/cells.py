@@ -148,6 +148,10 @@ def is_number(cells: Cells) -> bool:
     return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
+def is_text(cells: Cells) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
 def text(cells: Cells) -> Cells:
     """Any column as trimmed text that loses nothing, null where empty."""
     kind = cells.type

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from fraudsel.core.errors import InputError
@@ -82,13 +83,16 @@ def _needs_no_reading(name: str, cells: Cells, intake: Intake) -> bool:
 
 def labels(name: str, cells: Cells, intake: Intake) -> NDArray[Any]:
     unknown = np.zeros(len(cells), dtype=bool)
-    if _needs_no_reading(name, cells, intake):
-        values = c.to_numpy(cells)
+    # The reader's own output, saved as CSV, comes back as text.
+    saved = intake.schema is not None and name == LABEL and c.is_text(cells)
+    figures = c.cast(c.filled_text(cells), pa.float64()) if saved else cells
+    if figures is not None and _needs_no_reading(name, figures, intake):
+        values = c.to_numpy(figures)
     else:
         values, unknown = _from_words(name, cells, intake)
     if unknown.any():
         intake.note(
-            f"In {name}, {intake.options.unlabelled_value} means not known: {count(unknown.sum(), 'row')}."
+            f"In {name}, {intake.options.unlabelled_value} means not known: {count(int(unknown.sum()), 'row')}."
         )
     blank = np.isnan(values) & ~unknown
     if blank.any():

@@ -20,7 +20,10 @@ CURRENCY_SIGN = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES})"
 _SIGNED = r"^(?:-\s*(.*)|(.*?)\s*-|\(\s*(.*?)\s*\))$"
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _PROBE_ROWS = 64
-_TWO_READINGS = f", whose mark may stand before decimals or thousands. Name the decimal mark: --decimal . or {flag('decimal', ',')}."
+_TWO_READINGS = (
+    ", whose mark may stand before decimals or thousands. "
+    f"Name the decimal mark: --decimal . or {flag('decimal', ',')}."
+)
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -123,11 +126,19 @@ def numbers(name: str, cells: Cells, intake: Intake, mend: str) -> NDArray[np.fl
     return values
 
 
+def known_numbers(name: str, cells: Cells, intake: Intake) -> NDArray[Any]:
+    """A column that a model knows as numbers. Whole ones stay exact, since they may identify something."""
+    typed = c.cast(c.filled_text(cells), pa.int64()) if c.is_text(cells) else cells
+    if typed is not None and not typed.null_count and (c.is_number(typed) or typed.type == pa.bool_()):
+        return c.to_numpy(typed)
+    return numbers(name, cells, intake, "The model knows it as one: correct it, or leave it blank.")
+
+
 def weights(name: str, cells: Cells, intake: Intake) -> NDArray[np.float64]:
     mend = "A weight is the number of payments that the row stands for: correct it, or remove the row."
     values = numbers(name, cells, intake, mend)
     if intake.schema is not None and (blank := np.isnan(values)).any():  # Rows to score need none.
-        intake.note(f"{name} is blank in {count(blank.sum(), 'row')}, which weigh 1.")
+        intake.note(f"{name} is blank in {count(int(blank.sum()), 'row')}, which weigh 1.")
         values = np.where(blank, 1.0, values)
     if (bad := ~(np.isfinite(values) & (values > 0))).any():
         intake.refuse(name, cells, bad, f", which is not a number above 0. {mend}")

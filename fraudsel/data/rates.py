@@ -1,6 +1,5 @@
 """Exchange rates as users give them: one rate each, or a table by day, long or wide, in memory or in a file."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -52,7 +51,7 @@ def rates_of(options: ReadOptions, schema: Schema | None = None) -> Rates | None
     given: Any = options.rates
     own = schema.rates if schema and schema.rates and given == schema.options.rates else {}
     if isinstance(given, str):
-        given = _from_file(given, options) if os.path.exists(given) or not own else {}  # noqa: PTH110
+        given = _from_file(given, options) if sources.exists(given) or not own else {}
     elif given is None:
         return None
     rates: Rates = {}

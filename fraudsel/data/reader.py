@@ -181,10 +181,8 @@ def normalise(frame: pd.DataFrame) -> pd.DataFrame:
     tx.index = frame.index if ordered or TIME not in tx else frame.index.take(tx.index)
     tx.attrs = dict(frame.attrs)
     # Times with a zone are raw, so no earlier reading's record can have been lost.
-    raw = intake.zoned and roles.get("time", [None])[0] not in ready
-    record(
-        tx, replace(how, notes=intake.notes, recorded=how.recorded or raw, zoned=how.zoned or intake.zoned)
-    )
+    recorded = how.recorded or intake.zoned
+    record(tx, replace(how, notes=intake.notes, recorded=recorded, zoned=how.zoned or intake.zoned))
     return tx
 
 

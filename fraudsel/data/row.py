@@ -165,8 +165,8 @@ class RowReader:
     def _number(self, name: str, value: Any) -> Any:
         if isinstance(value, float | np.floating):
             return _LONG_WAY if name == AMOUNT and math.isinf(value) else float(value)
-        if isinstance(value, int | np.integer | np.bool_) and abs(int(value)) < 2**53:
-            return float(value)
+        if isinstance(value, int | np.integer | np.bool_) and abs(int(value)) < 2**63:
+            return float(value) if name == AMOUNT else _number(int(value))
         if isinstance(value, str) and _DECIMAL.fullmatch(value):
             return float(value)
         return math.nan if _is_blank(value) or (isinstance(value, str) and not value) else _LONG_WAY
@@ -220,7 +220,12 @@ class RowReader:
         tx = conform(pd.DataFrame({key: [row[key]] for key in keys}), self.schema)
         ids = {ID, *(role.column for role, _ in roles if role.kind == "id")}
         read = {name: _plain(tx[name], name in ids) for name in values}
-        return read | {name: float(read[name]) for name, _, how in others if how == self._number}
+        return read | {name: _number(tx[name].iloc[0]) for name, _, how in others if how == self._number}
+
+
+def _number(value: Any) -> float:
+    """A float, unless that would round a long integer."""
+    return int(value) if isinstance(value, int | np.integer) and abs(int(value)) >= 2**53 else float(value)
 
 
 def _is_blank(value: Any) -> bool:

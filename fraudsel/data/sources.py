@@ -119,6 +119,10 @@ def _oldest_first(file: File) -> tuple[np.datetime64, list[str]]:
     return file.named[1] if file.named else EARLIEST, [w.zfill(20) if w.isdigit() else w for w in words]
 
 
+def exists(item: str) -> bool:
+    return os.path.exists(item) or bool(glob.glob(item, recursive=True))  # noqa: PTH110, PTH207
+
+
 def absolute(source: Source) -> list[str]:
     """The source as it can be found again from any folder. A folder or a pattern stays one, to take in new files."""
     items: Sequence[Any] = source if isinstance(source, list | tuple) else [source]

@@ -143,4 +143,5 @@ def findings(tx: pd.DataFrame, delay_days: int = 7) -> list[Finding]:
 
 
 def _name_it(role: str, name: str) -> str:
-    return f"Name it with {suggest.flags({role: name})} (in Python, columns={json.dumps({role: name}, ensure_ascii=False)})."
+    python = json.dumps({role: name}, ensure_ascii=False)
+    return f"Name it with {suggest.flags({role: name})} (in Python, columns={python})."

@@ -54,12 +54,7 @@ def parse(role: Role, name: str, columns: Sequence[Cells], intake: Intake) -> An
     """One role's values, from its column or from the several that hold its parts."""
     name = c.masked(name)
     for cells in columns:
-        is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-        if is_text and pc.any(pc.starts_with(cells, "#")).as_py():
-            if (broken := c.mask(pc.is_in(cells, pa.array(_SHEET_ERRORS, cells.type)))).any():
-                intake.refuse(
-                    name, cells, broken, ", a spreadsheet's error. Mend the formula, or clear the cell."
-                )
+        _refuse_sheet_errors(name, cells, intake)
     if role.kind == "time":
         return times.moments(name, columns, intake, required=role.filled)
     if role.kind != "id":
@@ -68,6 +63,13 @@ def parse(role: Role, name: str, columns: Sequence[Cells], intake: Intake) -> An
     if spelling and len(columns) == 1 and c.is_number(columns[0]):
         columns = [respelt(name, ids.exact_ids(name, columns[0], intake), spelling, intake)]
     return ids.ids(name, columns, intake, required=role.filled, as_text=spelling is not None)
+
+
+def _refuse_sheet_errors(name: str, cells: Cells, intake: Intake) -> None:
+    if not c.is_text(cells) or not pc.any(pc.starts_with(cells, "#")).as_py():
+        return
+    if (broken := c.mask(pc.is_in(cells, pa.array(_SHEET_ERRORS, cells.type)))).any():
+        intake.refuse(name, cells, broken, ", a spreadsheet's error. Mend the formula, or clear the cell.")
 
 
 def _cells(column: Any) -> Cells:
@@ -82,14 +84,8 @@ def _other(name: Any, column: Any, intake: Intake) -> tuple[Any, Any]:
         keep = in_memory and not numbers.needs_a_look(column)
         return name, column if keep else numbers.ride_along(shown, _cells(column), intake)
     if intake.schema.types[known] == "number":
-        if in_memory and column.dtype.kind in "biuf":
-            return known, column
-        cells = _cells(column)
-        if c.is_number(cells) or pa.types.is_boolean(cells.type):
-            return known, numbers.ride_along(shown, cells, intake)
-        return known, numbers.numbers(
-            shown, cells, intake, "The model knows it as one: correct it, or leave it blank."
-        )
+        is_ready = in_memory and column.dtype.kind in "biuf"
+        return known, column if is_ready else numbers.known_numbers(shown, _cells(column), intake)
     cells = _cells(column)
     if pa.types.is_timestamp(cells.type):
         return known, cells.to_pandas()

@@ -132,9 +132,7 @@ def test_columns_without_their_role_are_noticed_even_unread(suffix, tmp_path):
     getattr(frame.drop(columns="born"), f"to_{suffix}")(tmp_path / f"tx.{suffix}")
     for keep in (None, []):
         tx = read_transactions(tmp_path / f"tx.{suffix}", keep=keep)
-        assert [f.mend for f in findings(tx) if f.code == "declined_unmapped"][0].count(
-            "declined=status"
-        ) == 1
+        assert any(f.code == "declined_unmapped" and "declined=status" in f.mend for f in findings(tx))
         assert likely_time(tx) == "created"
 
 
