@@ -1,7 +1,18 @@
 """The command line. Only the command that runs imports the numerical libraries."""
 
+import io
+import signal
+import sys
+
 from fraudsel.cli.commands import app
 
 
 def main() -> None:
-    app(prog_name="fraudsel")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A code page such as 1252 lacks most characters.
+    # As an exception, SIGTERM lets the workers and the scratch folders be cleaned up.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    app(
+        prog_name="fraudsel", windows_expand_args=False
+    )  # --feature '*' is a pattern of columns, not of files.

@@ -1,22 +1,23 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fraudsel as fs
-from fraudsel.cli.flags import MachineFlags, Names, ReadFlags, SearchFlags
+from fraudsel.cli.config import Inputs
+from fraudsel.cli.request import Request
 from fraudsel.cli.shell import Answer, command
+from fraudsel.cli.shell import app as app
 from fraudsel.cli.text import facts_text, run_text
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.files import check_folder, new_folder, write_table
+from fraudsel.core.settings import Machine, Settings, WeeklySettings
 
 if TYPE_CHECKING:
-    from fraudsel.cli.reading import Source
-    from fraudsel.cli.request import Request
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    from fraudsel.workflows.run import Run
 
 Data = Annotated[
     list[str], typer.Argument(help="Files, patterns or folders of transactions.", metavar="DATA")
@@ -27,25 +28,14 @@ Out = Annotated[
 Stored = Annotated[
     Path, typer.Argument(help="A run's folder, or a project's for its champion.", metavar="RUN")
 ]
-Accept = Annotated[Names, typer.Option(help="A day that really was quiet. Repeatable.", metavar="DATE")]
+Accept = Annotated[
+    list[str] | None, typer.Option(help="A day that really was quiet. Repeatable.", metavar="DATE")
+]
+Count = Annotated[int, typer.Option(metavar="N")]
 HANDBOOK_AS_OF = "2018-09-12"
 
 
-def _source(data: list[str], flags: ReadFlags) -> "Source":
-    from fraudsel.cli.reading import Source
-
-    return Source(data, flags)
-
-
-def _request(
-    source: "Source", search: SearchFlags, machine: MachineFlags, *, user_cache: bool = True
-) -> "Request":
-    from fraudsel.cli.request import Request
-
-    return Request(source, search, machine, user_cache=user_cache)
-
-
-def _saved(run: "fs.Run", out: Path) -> Answer:
+def _saved(run: "Run", out: Path) -> Answer:
     run.save(out)
     return Answer(run_text(run, out), run.info)
 
@@ -63,19 +53,16 @@ def _root(
     """Choose fraud-detection models honestly: time-ordered folds, late labels, card precision and money."""
 
 
-@app.command()
-@command
-def demo(machine: MachineFlags, out: Out = Path("reports/demo")) -> Answer:
+@command(Machine)
+def demo(request: Request, out: Out = Path("reports/demo")) -> Answer:
     """Simulate the handbook's data, select a model, and write the report."""
     check_folder(out)
-    settings = _request(_source([], ReadFlags()), SearchFlags(as_of=HANDBOOK_AS_OF), machine).settings
-    return _saved(fs.select(fs.simulate(), **settings), out)
+    return _saved(fs.select(fs.simulate(), as_of=HANDBOOK_AS_OF, **request.settings(Machine).given), out)
 
 
-@app.command()
-@command
+@command()
 def simulate(
-    folder: Path, cards: int = 5000, terminals: int = 10000, days: int = 183, seed: int = 0
+    folder: Path, cards: Count = 5000, terminals: Count = 10000, days: Count = 183, seed: Count = 0
 ) -> Answer:
     """Write simulated transactions, one Parquet file a day. The defaults give the handbook's data."""
     from fraudsel.data import write_days
@@ -86,48 +73,46 @@ def simulate(
     return Answer(facts_text(facts), facts)
 
 
-@app.command()
-@command
-def inspect(data: Data, read: ReadFlags) -> Answer:
+@command(Inputs)
+def inspect(data: Data, request: Request) -> Answer:
     """Say what was read, and how."""
-    facts = fs.inspect(_source(data, read).read())
+    facts = fs.inspect(fs.read_transactions(data, **request.reading))
     return Answer(facts_text(facts), facts)
 
 
-@app.command()
-@command
-def select(data: Data, out: Out, read: ReadFlags, search: SearchFlags, machine: MachineFlags) -> Answer:
+@command(Inputs, Settings)
+def select(data: Data, out: Out, request: Request) -> Answer:
     """Choose a model on validation folds, estimate it on test folds, and write it with its report."""
+    from fraudsel.cli.search import Search
+
     check_folder(out)
-    request = _request(_source(data, read), search, machine)
-    return _saved(fs.select(request.read(), request.grids, **request.settings), out)
+    search = Search.of(request)
+    return _saved(
+        fs.select(search.read(data, spare_columns=True), search.grids, **search.settings.given), out
+    )
 
 
-@app.command()
-@command
+@command(Inputs, WeeklySettings)
 def reselect(
     data: Data,
     project: Annotated[Path, typer.Option(help="The folder that keeps every week.", metavar="FOLDER")],
-    read: ReadFlags,
-    search: SearchFlags,
-    machine: MachineFlags,
-    accept_day: Accept = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Choose as in a first week.")] = False,
+    request: Request,
 ) -> Answer:
     """The weekly job: keep or switch the champion, refit it, and report."""
-    request = _request(source := _source(data, read), search, machine, user_cache=False)
-    own: dict[str, Any] = {"trusted": source.trusted, "accept_days": accept_day or [], "fresh": fresh}
-    week = fs.reselect(request.read(), project, request.grids, **own, **request.settings)
+    from fraudsel.cli.search import Search
+
+    search = Search.of(request, WeeklySettings, user_cache=False)
+    settings = search.settings.given | {"trusted": request.trusted}
+    week = fs.reselect(search.read(data), project, search.grids, **settings)
     return Answer(run_text(week.run, week.folder), week.to_dict())
 
 
-@app.command()
-@command
+@command(Inputs)
 def score(
     run: Stored,
     data: Data,
     out: Annotated[Path, typer.Option(help="A .csv or .parquet file.", metavar="FILE")],
-    read: ReadFlags,
+    request: Request,
     start: Annotated[
         str | None, typer.Option(help="The first day to score. Default: the run's as_of.", metavar="DATE")
     ] = None,
@@ -139,73 +124,66 @@ def score(
     """Score new rows with a run's model or a project's champion. Earlier rows are history."""
     from fraudsel.cli.scores import score_files
 
-    facts = score_files(run, _source(data, read), out, start, top, accept_day or [])
-    return Answer(facts_text(facts), facts)
+    facts, findings = score_files(run, data, request, out, start, top, accept_day or [])
+    told = {"findings": [*map(asdict, findings)], "notes": [*map(str, findings)]}
+    return Answer(facts_text(facts, findings), facts | told)
 
 
-@app.command()
-@command
+@command(Inputs, Settings)
 def backtest(
     data: Data,
     out: Out,
-    read: ReadFlags,
-    search: SearchFlags,
-    machine: MachineFlags,
-    weeks: Annotated[int | None, typer.Option(help="Replay only the latest weeks.")] = None,
+    request: Request,
+    weeks: Annotated[int | None, typer.Option(help="Replay only the latest weeks.", metavar="N")] = None,
 ) -> Answer:
     """Replay the weekly job over history, and compare rules for choosing."""
+    from fraudsel.cli.search import Search
+
     check_folder(out)
-    request = _request(_source(data, read), search, machine)
-    result = fs.backtest(request.read(everything=True), request.grids, weeks=weeks, **request.settings)
+    search = Search.of(request)
+    result = fs.backtest(
+        search.read(data, every_day=True), search.grids, **search.settings.given | {"weeks": weeks}
+    )
     return Answer(f"{result}\nReport: {result.save(out) / 'report.html'}", result.to_dict())
 
 
-@app.command()
-@command
-def refit(run: Stored, data: Data, out: Out, read: ReadFlags, machine: MachineFlags) -> Answer:
-    """Fit a stored winner's recipe again, as after an upgrade of the libraries."""
-    from fraudsel.cli.request import machine_settings
+@command(Inputs, Settings)
+def refit(run: Stored, data: Data, out: Out, request: Request) -> Answer:
+    """Fit a stored winner's recipe again, on newer rows or after an upgrade of the libraries."""
     from fraudsel.cli.scores import open_run
+    from fraudsel.cli.search import Search
+    from fraudsel.data import read_as
 
     check_folder(out)
-    stored, _ = open_run(run, (source := _source(data, read)).trusted, model=False)
-    source.as_in(stored.info["data"])
-    return _saved(stored.refit(source.read(), **machine_settings(machine, source.config)), out)
+    stored, _ = open_run(run, request.trusted, model=False)
+    tx = read_as(data, stored.record.data, **request.reading)
+    return _saved(stored.refit(tx, **Search.of(request).settings.given), out)
 
 
-@app.command()
-@command
+@command(Inputs, Settings)
 def study(
-    kind: Annotated[str, typer.Argument(help="sweep or leak.")],
-    data: Data,
-    out: Out,
-    read: ReadFlags,
-    search: SearchFlags,
-    machine: MachineFlags,
+    kind: Annotated[str, typer.Argument(help="sweep or leak.")], data: Data, out: Out, request: Request
 ) -> Answer:
     """Sweep a sampler's ratio, or show how much resampling before the split flatters it."""
-    from fraudsel.cli.request import estimator, steps
+    from fraudsel.cli.search import Search, estimator, steps
 
     check_folder(out)
-    request = _request(source := _source(data, read), search, machine)
     if kind not in ("sweep", "leak"):
         raise InputError(f"There is no study {kind!r}. {nearest(kind, ['sweep', 'leak'])}")
-    if (section := source.config.study) is None:
+    if (section := request.config.study) is None:
         raise InputError(
             "A study needs a --config file with a [study] table that names a classifier and a sampler."
         )
+    search = Search.of(request)
     arguments = (
-        request.read(dated=kind == "sweep"),
+        search.read(data, every_day=kind == "leak"),
         estimator(section.classifier),
         estimator(section.sampler),
     )
-    settings: dict[str, Any] = (
-        request.settings
-        | {"steps": steps(section.steps)}
-        | ({"ratios": section.ratios} if section.ratios else {})
-    )
+    settings: dict[str, Any] = search.settings.given | {"steps": steps(section.steps), "refit": False}
+    settings |= {"ratios": section.ratios} if section.ratios else {}
     if kind == "sweep":
-        sweep = fs.ratio_sweep(*arguments, refit=False, **settings)
+        sweep = fs.ratio_sweep(*arguments, **settings)
         table, drawn, facts = sweep.table, sweep.plot(), {"meet": sweep.meet}
     else:
         table = fs.resampling_leak(*arguments, **settings)
@@ -217,18 +195,17 @@ def study(
     return Answer(text, facts | {"rows": table.dropna().reset_index().to_dict("records")})
 
 
-@app.command()
-@command
+@command(Machine)
 def reproduce(
-    machine: MachineFlags,
+    request: Request,
     tables: Annotated[
-        Names,
+        list[str] | None,
         typer.Argument(
             help="resampling, illustrative, model-selection, cost-sensitive, ensembles. Default: all."
         ),
     ] = None,
     data: Annotated[
-        Names, typer.Option(help="The handbook's files. Default: simulate them.", metavar="DATA")
+        list[str] | None, typer.Option(help="The handbook's files. Default: simulate them.", metavar="FILES")
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Exit with 1 if a figure misses its bound.")] = False,
     out: Annotated[
@@ -236,14 +213,10 @@ def reproduce(
     ] = None,
 ) -> Answer:
     """Compute the handbook's tables, and show them beside the published ones."""
-    from fraudsel.cli.request import machine_settings
-
     if out:
         check_folder(out)
-    source = _source(data or [], ReadFlags())
-    result = fs.handbook.reproduce(
-        tables or None, tx=source.read() if data else None, **machine_settings(machine, source.config)
-    )
+    tx = fs.read_transactions(data) if data else None
+    result = fs.handbook.reproduce(tables or None, tx=tx, **request.settings(Machine).given)
     if out:
         result.save(out)
     return Answer(result.text(), result.to_dict(), int(check and not result.ok))

@@ -1,62 +1,62 @@
 """The TOML config file. It names estimators only by their short names, so it can run no code."""
 
-import datetime as dt
 import tomllib
-import typing
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BeforeValidator, model_validator
 
+from fraudsel.cli.flags import flags_of
 from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.options import Flag, Names, Options, listed
+from fraudsel.core.roles import ROLES
+from fraudsel.core.schema import ReadOptions
+from fraudsel.core.settings import WeeklySettings
 
-Listed = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 # A short name, or a table of "name" and fixed parameters.
 Estimator = str | dict[str, Any]
-FoldKind = Literal["prequential", "stratified", "repeated", "shuffled", "group", "time"]
+_PANEL = "Reading the data"
+_ROLE_HELP = f"Name a role's column: {', '.join(ROLES)}. time=DATE+HOUR joins two."
+_PATHS = ("labels", "cache", "rates")
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+def _keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
 
+
+def _refuse_unknown(table: dict[str, Any], known: Collection[str]) -> None:
+    if unknown := [key for key in table if key not in known]:
+        raise InputError(f"There is no key {unknown[0]!r}. {nearest(unknown[0], known)}")
+
+
+class Inputs(ReadOptions):
+    """The arguments of `read_transactions` that a command takes."""
+
+    columns: Annotated[
+        dict[str, str | list[str]],
+        BeforeValidator(_keys),
+        Flag(_PANEL, "--column", "ROLE=NAME", help=_ROLE_HELP),
+    ] = {}
+    labels: Annotated[Names, Flag(_PANEL, metavar="FILES")] = []
+    """A separate feed of chargebacks: id, label time and optionally label."""
+
+
+class Section(Options):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        given = {key.replace("-", "_"): value for key, value in given.items()}
-        if unknown := [key for key in given if key not in cls.model_fields]:
-            inner = {
-                key: name
-                for name, one in reversed(cls.model_fields.items())
-                for kind in (one.annotation, *typing.get_args(one.annotation))
-                for key in getattr(kind, "model_fields", ())
-            }
-            place = f"It belongs under [{inner[unknown[0]]}]." if unknown[0] in inner else None
-            raise ValueError(
-                f"there is no key {unknown[0]!r}. {place or nearest(unknown[0], [*cls.model_fields, *inner])}"
-            )
+        if isinstance(given, dict):
+            _refuse_unknown(given := _keys(given), cls.model_fields)
         return given
 
 
 class Folds(Section):
-    kind: FoldKind | None = None
-    n_folds: int | None = None
-    train_days: int | None = None
-    delay_days: int | None = None
-    test_days: int | None = None
+    """The keys of [folds] that choose a splitter. Any setting may stand there too."""
+
+    kind: Literal["prequential", "stratified", "repeated", "shuffled", "group", "time"] | None = None
     repeats: int = 2
     test_share: float = 0.2
-    holdout: float | Literal["none"] = 0.2
-    groups: str | None = None
-
-
-class CostMatrix(Section):
-    alert: float = 0.0
-    false_alert: float = 0.0
-    caught: float = 0.0
-    missed: float | None = None
-    passed: float = 0.0
 
 
 class GridSection(Section):
@@ -68,7 +68,7 @@ class GridSection(Section):
     version: str | None = None
 
 
-class Study(Section):
+class StudySection(Section):
     classifier: Estimator
     sampler: Estimator
     steps: list[Estimator] = []
@@ -76,39 +76,40 @@ class Study(Section):
 
 
 class Config(Section):
-    columns: dict[str, str | list[str]] = {}
-    labels: Listed | None = None
-    fraud_value: str | None = None
-    blank_labels: str | None = None
-    day_first: bool | None = None
-    decimal: str | None = None
-    timezone: str | None = None
-    duplicates: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+    """``options`` holds every key that is a field of `Inputs` or of the settings."""
 
-    as_of: dt.date | str | None = None
-    delay_days: int | None = None
-    features: Listed | None = None
-    exclude: Listed | None = None
-    allow: Listed | None = None
-    build: str | None = None
-    metrics: Listed | None = None
-    threshold: str | None = None
-    search: str | None = None
-    train_scores: bool | None = None
-    final: str | None = None
-    seed: int | None = None
-
-    jobs: int | None = None
-    scheduler: str | None = None
-    cache: str | None = None
-    cache_gb: float | None = None
-
+    options: dict[str, Any] = {}
     folds: Folds = Folds()
-    costs: CostMatrix | None = None
     grids: list[GridSection] = []
-    study: Study | None = None
+    study: StudySection | None = None
+
+
+def _sorted_out(table: dict[str, Any], folder: Path) -> Config:
+    """A key is a field's name, or its flag's."""
+    groups = (Inputs, WeeklySettings)
+    spelt = {
+        one.name[2:].replace("-", "_"): one.field
+        for group in groups
+        for one in flags_of(group)
+        if not one.flag.key
+    }
+    spelt = {key: name for key, name in spelt.items() if "/" not in key}
+    spelt |= {name: name for group in groups for name in group.model_fields}
+    sections = {name: table.pop(name) for name in ("folds", "grids", "study") if name in table}
+    if isinstance(sections.get("folds"), dict):
+        folds = _keys(sections["folds"])
+        sections["folds"] = {key: folds.pop(key) for key in Folds.model_fields if key in folds}
+        _refuse_unknown(folds, [*spelt, *Folds.model_fields])
+        table = folds | table
+    if misplaced := [key for key in table if key in Folds.model_fields]:
+        raise InputError(f"The key {misplaced[0]!r} belongs under [folds].")
+    _refuse_unknown(table, [*spelt, "folds", "grids", "study"])
+    options = {spelt[key]: value for key, value in table.items()}
+    for name in _PATHS:
+        if isinstance(given := options.get(name), str | list) and given != "none":
+            paths = [str(folder / Path(str(one)).expanduser()) for one in listed(given)]
+            options[name] = paths if isinstance(given, list) else paths[0]
+    return Config.of({"options": options, **sections})
 
 
 def load(path: Path | None) -> Config:
@@ -116,24 +117,14 @@ def load(path: Path | None) -> Config:
     if path is None:
         return Config()
     try:
-        config = Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return _sorted_out(_keys(tomllib.loads(path.read_text(encoding="utf-8-sig"))), path.parent)
     except OSError as error:
         raise InputError(
             f"The config file {path} cannot be read ({error.strerror}). Check the path."
         ) from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(str(part) for part in first["loc"][:3] if "[" not in str(part))
-        cause = first["msg"].removeprefix("Value error, ").rstrip(".")
-        raise InputError(
-            f"In {path}{f', at {place}' * bool(place)}: {cause}{'.' * (cause[-1] != '?')}"
-        ) from error
+    except InputError as error:
+        raise InputError(f"In {path}: {error}") from None
     except ValueError as error:
         raise InputError(
             f"{path} is not TOML in UTF-8: {error}. Mend that line, or save it as UTF-8."
         ) from error
-    if config.labels:
-        config.labels = [str(path.parent / Path(name).expanduser()) for name in config.labels]
-    if config.cache and config.cache != "none":
-        config.cache = str(path.parent / Path(config.cache).expanduser())
-    return config

@@ -1,84 +1,95 @@
-"""The flags that commands share. None means "not given", so that the config file's value stands."""
+"""Flags, made from the fields of an `Options` class. A flag that is not given leaves the config file's value."""
 
+import inspect
+import typing
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
+from pydantic.fields import FieldInfo
+
+from fraudsel.core.errors import InputError
+from fraudsel.core.options import Flag, Options
 
 
-def _in(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+def _kinds(annotation: Any) -> Iterator[Any]:
+    """The members of a union, each without its parameters; of a Literal, its values."""
+    origin, members = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Literal:
+        yield from members
+    elif origin in (None, list, dict):
+        yield origin or annotation
+    else:
+        for member in members[:1] if origin is Annotated else members:
+            yield from _kinds(member)
 
 
-_DATA, _FOLDS, _SEARCH, _MACHINE = "Reading the data", "Folds", "Search", "Machine"
-Names = list[str] | None
-
-
-@dataclass(frozen=True)
-class ReadFlags:
-    column: Annotated[
-        Names,
-        _in(_DATA, "Name a role's column: time, label, card, terminal, amount, id or label_time. "
-            "time=DATE+HOUR joins two. Repeatable.", metavar="ROLE=NAME"),
-    ] = None  # fmt: skip
-    labels: Annotated[
-        Names, _in(_DATA, "A separate feed of chargebacks: id, label time.", metavar="FILES")
-    ] = None
-    fraud_value: Annotated[str | None, _in(_DATA, "The label that means fraud.")] = None
-    blank_labels: Annotated[str | None, _in(_DATA, "unknown (default) or genuine.")] = None
-    day_first: Annotated[bool | None, _in(_DATA, "How to read 01/02/2024.", "--day-first/--month-first")] = (
-        None
-    )
-    decimal: Annotated[str | None, _in(_DATA, "The decimal mark: . or ,")] = None
-    timezone: Annotated[str | None, _in(_DATA, "The zone whose days count, such as Europe/Brussels.")] = None
-    duplicates: Annotated[str | None, _in(_DATA, "For a repeated id: refuse (default) or latest.")] = None
-    encoding: Annotated[str | None, _in(_DATA, "The files' text encoding.")] = None
-    sheet: Annotated[str | None, _in(_DATA, "The Excel sheet.")] = None
-    config: Annotated[
-        Path | None, typer.Option(help="A TOML file of settings and grids. Flags win.", metavar="FILE.toml")
-    ] = None
-    plugin: Annotated[
-        Names, typer.Option(help="Import, register and trust your estimators and metrics.", metavar="MODULE")
-    ] = None
+def is_nullable(field: FieldInfo) -> bool:
+    return bool({type(None), Any} & {*_kinds(field.annotation)})
 
 
 @dataclass(frozen=True)
-class SearchFlags:
-    as_of: Annotated[
-        str | None,
-        _in(_FOLDS, "The midnight to stand at. Default: after the last whole day.", metavar="DATE"),
-    ] = None
-    delay_days: Annotated[int | None, _in(_FOLDS, "Days until a label is known. Default: 7.")] = None
-    n_folds: Annotated[int | None, _in(_FOLDS, "Folds in each stage. Default: 4.")] = None
-    train_days: Annotated[int | None, _in(_FOLDS, "Training days of a fold. Default: 7.")] = None
-    test_days: Annotated[int | None, _in(_FOLDS, "Test days of a fold. Default: 7.")] = None
-    feature: Annotated[
-        Names, _in(_SEARCH, "A column or pattern for the model to see. Repeatable.", metavar="NAME")
-    ] = None
-    exclude: Annotated[Names, _in(_SEARCH, "A column or pattern to leave out.", metavar="NAME")] = None
-    allow: Annotated[Names, _in(_SEARCH, "Use a column though it looks like a leak.", metavar="NAME")] = None
-    build: Annotated[str | None, _in(_SEARCH, "Features to build: extended (default), handbook or none.")] = (
-        None
-    )
-    metric: Annotated[Names, _in(_SEARCH, "A metric; the first one chooses. Repeatable.", metavar="NAME")] = (
-        None
-    )
-    alert_cost: Annotated[float | None, _in(_SEARCH, "What one alert costs, in the amounts' currency.")] = (
-        None
-    )
-    threshold: Annotated[
-        str | None, _in(_SEARCH, "best_f1, least_cost, alerts_per_day=N, or bounds.", metavar="RULE")
-    ] = None
-    search: Annotated[str | None, _in(_SEARCH, "exhaustive or race.")] = None
-    seed: Annotated[int | None, _in(_SEARCH, "For everything that has no seed. Default: 0.")] = None
+class FieldFlag:
+    field: str
+    info: FieldInfo
+    flag: Flag
+
+    @property
+    def name(self) -> str:
+        return self.flag.name or f"--{self.field.replace('_', '-')}"
+
+    @property
+    def variable(self) -> str:
+        return "flag" + self.name.partition("/")[0].replace("-", "_")
+
+    @property
+    def is_mapping(self) -> bool:
+        return "=" in (self.flag.metavar or "")
+
+    def parameter(self) -> inspect.Parameter:
+        kinds, name, default = list(_kinds(self.info.annotation)), self.name, self.info.default
+        text = (self.flag.help or self.info.description or "").replace("`", "")
+        kind: Any = next((one for one in (bool, int, float) if one in kinds), str)
+        metavar = self.flag.metavar or ("N" if kind in (int, float) else None)
+        if choices := [one for one in kinds if isinstance(one, str)]:
+            metavar = "|".join([*choices, *["none"] * (default is not None and is_nullable(self.info))])
+        if self.is_mapping or list in kinds:
+            kind, text = list[str], f"{text} Repeatable."
+        elif kind is bool and "/" not in name and default is not False:
+            name = f"{name}/--no-{name[2:]}"
+        elif kind is not bool and default is not None:
+            text = f"{text} Default: {default}."
+        option = typer.Option(
+            name, help=text, metavar=metavar, rich_help_panel=self.flag.panel, show_default=False
+        )
+        return inspect.Parameter(
+            self.variable,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, option],
+        )
+
+    def value(self, given: Any) -> Any:
+        if self.flag.key:
+            return {self.flag.key: given}
+        if not self.is_mapping:
+            return given
+        if bare := [pair for pair in given if not all(pair.partition("="))]:
+            raise InputError(
+                f"{self.name} {bare[0]} lacks one side of its =. Write it as {self.name} {self.flag.metavar}."
+            )
+        return {key.strip(): value for key, _, value in (pair.partition("=") for pair in given)}
 
 
-@dataclass(frozen=True)
-class MachineFlags:
-    jobs: Annotated[int | None, _in(_MACHINE, "Worker processes. Default: one a core.")] = None
-    scheduler: Annotated[str | None, _in(_MACHINE, "Run on this Dask cluster.", metavar="ADDRESS")] = None
-    cache: Annotated[
-        str | None, _in(_MACHINE, "Where predictions are kept between runs.", metavar="FOLDER")
-    ] = None
-    no_cache: Annotated[bool, _in(_MACHINE, "Keep no predictions.", "--no-cache")] = False
+def flags_of(options: type[Options]) -> list[FieldFlag]:
+    fields = options.model_fields.items()
+    return [
+        FieldFlag(name, info, one) for name, info in fields for one in info.metadata if isinstance(one, Flag)
+    ]
+
+
+def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of ``over`` win. Where both have a table, they win key by key."""
+    both = [name for name in over if isinstance(over[name], dict) and isinstance(under.get(name), dict)]
+    return {**under, **over, **{name: under[name] | over[name] for name in both}}

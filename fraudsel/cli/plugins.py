@@ -22,7 +22,7 @@ def load(names: Iterable[str]) -> list[Any]:
     """
     trusted: list[Any] = []
     for name in names:
-        from fraudsel.estimators import names as catalog
+        from fraudsel.estimators.names import register, registered_types
         from fraudsel.metrics.named import is_registered, register_metric
 
         folder, module_name = (Path(name).parent, Path(name).stem) if name.endswith(".py") else (Path(), name)
@@ -36,15 +36,11 @@ def load(names: Iterable[str]) -> list[Any]:
         for label, thing in vars(module).items():
             if getattr(thing, "__module__", "").partition(".")[0] != module_name.partition(".")[0]:
                 continue
-            if (
-                inspect.isclass(thing)
-                and hasattr(thing, "get_params")
-                and thing not in catalog.registered_types()
-            ):
-                catalog.register(label, thing)
+            if inspect.isclass(thing) and hasattr(thing, "get_params") and thing not in registered_types():
+                register(label, thing)
             elif _takes_labels(thing) and not is_registered(label):
                 register_metric(label, thing)
             if inspect.isclass(thing) or inspect.isfunction(thing):
                 trusted.append(thing)
-        trusted += catalog.registered_types()
+        trusted += registered_types()
     return trusted

@@ -6,16 +6,18 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
-from fraudsel.cli.reading import Source
+from fraudsel.cli.request import Request
 from fraudsel.core import clock
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import write_table
+from fraudsel.core.findings import Finding, worst_first
 from fraudsel.core.roles import FILE, LINE
-from fraudsel.data import reading
-from fraudsel.features import lookback_days
-from fraudsel.model import scoring
-from fraudsel.workflows import Run, load_run
-from fraudsel.workflows.weekly.project import STATE, Project
+from fraudsel.data import read_as, reading
+from fraudsel.model.explain import top_cards
+from fraudsel.model.model import Scored
+from fraudsel.store.projects import is_project
+from fraudsel.workflows.run import Run, load_run
+from fraudsel.workflows.weekly.project import Project
 
 # Read beyond the look-back, so that a missing day has the weeks around it to be compared with.
 _SPARE_DAYS = 14
@@ -23,10 +25,10 @@ _SPARE_DAYS = 14
 
 def open_run(folder: Path, trusted: list[Any], *, model: bool = True) -> tuple[Run, list[str]]:
     """A run, or a project's champion with the quiet days that the project accepts."""
-    if not (folder / STATE).exists():
+    if not is_project(folder):
         return load_run(folder, trusted, model=model), []
     project = Project(folder)
-    return project.champion(trusted, model=model), project.state["accept_days"]
+    return project.champion(trusted, model=model), project.state.accept_days
 
 
 def _check_target(path: Path, table: pd.DataFrame) -> None:
@@ -45,35 +47,54 @@ def _check_target(path: Path, table: pd.DataFrame) -> None:
         raise InputError(f"{path} exists, and fraudsel did not write it. Choose another name, or move it.")
 
 
-def score_files(
-    folder: Path, source: Source, out: Path, start: str | None, top: int | None, accept_days: list[str]
-) -> dict[str, Any]:
-    if out.suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"--out is {out}. Give a file that ends in .csv or .parquet.")
-    run, accepted = open_run(folder, source.trusted)
-    spec, data, start = run.model.spec, run.info["data"], start or run.info["as_of"]
-    source.as_in(data)
-    how = {"keep": spec["named"], "labelled": False, "provenance": not data["has_id"]}
-    if start and data["has_id"] and run.info["as_of"]:
-        back = lookback_days(spec["build"], spec["delay_days"]) if spec["build"] else 0
-        how["start"] = str(clock.midnight(start, "--start") - (back + _SPARE_DAYS) * clock.DAY)
-    tx = source.read(**how)
-    rows, X = scoring.features_to_score(run.model, tx, start, [*accepted, *accept_days])
-    scores = scoring.score_rows(run.model, rows, X)
-    tables = {out: scores.join(rows[[FILE, LINE]]) if how["provenance"] else scores}
-    if top is not None:
-        tables[out.with_stem(f"{out.stem}-top")] = scoring.top_cards(
-            run.model, rows, X, scores["score"].to_numpy(), top
+def read_for(run: Run, data: list[str], request: Request, start: str | None) -> pd.DataFrame:
+    """The rows and columns that a model needs to score from a day on, read as its own were."""
+    spec = run.model.spec
+    # Without ids, a row's id is its position among all rows, so every file is read.
+    how = {"keep": spec.features.columns, "labelled": False, "provenance": not spec.data_schema.has_id}
+    if start and spec.data_schema.has_id and run.record.as_of:
+        how["start"] = str(
+            clock.midnight(start, "--start") - (spec.features.lookback_days + _SPARE_DAYS) * clock.DAY
         )
+    return read_as(data, spec.data_schema, **how, **request.reading)
+
+
+def _write(run: Run, scored: Scored, out: Path, top: int | None) -> list[str]:
+    origin = [] if run.model.spec.data_schema.has_id else [FILE, LINE]
+    tables = {out: scored.table.join(scored.rows[origin])}
+    if top is not None:
+        tables[out.with_stem(f"{out.stem}-top")] = top_cards(run.model, scored, top)
     for path, table in tables.items():
         _check_target(path, table)
     out.parent.mkdir(parents=True, exist_ok=True)
     for path, table in tables.items():
         write_table(table, path)
-    counts = {"rows": len(scores), "alerts": int(scores["alert"].sum()), "threshold": run.model.threshold}
-    return counts | {
+    return [*map(str, tables)]
+
+
+def score_files(
+    folder: Path,
+    data: list[str],
+    request: Request,
+    out: Path,
+    start: str | None,
+    top: int | None,
+    accepted: list[str],
+) -> tuple[dict[str, Any], list[Finding]]:
+    if out.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"--out is {out}. Give a file that ends in .csv or .parquet.")
+    run, remembered = open_run(folder, request.trusted)
+    tx = read_for(run, data, request, start := start or run.record.as_of)
+    scored = run.model.score(tx, start, accept_days=[*remembered, *accepted])
+    facts = {"rows": len(scored.table), "alerts": int(scored.table["alert"].sum())}
+    if "action" in scored.table:
+        facts["actions"] = scored.table["action"].value_counts().to_dict()
+    threshold = None if run.model.spec.policy.costs else run.model.threshold
+    about = {
+        "threshold": threshold,
         "start": start,
         "model": run.best.name,
-        "files": [*map(str, tables)],
-        "notes": reading(tx).notes,
+        "files": _write(run, scored, out, top),
     }
+    notes = [Finding("reading", "note", note) for note in reading(tx).notes]
+    return facts | about, worst_first([*scored.findings, *notes])

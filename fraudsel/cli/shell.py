@@ -1,20 +1,46 @@
-"""What every command shares: groups of flags, clean standard output, and the exit status."""
+"""What every command shares: its flags, clean standard output, and the exit status."""
 
-import functools
 import inspect
 import json
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from fraudsel.cli.flags import flags_of, merged
+from fraudsel.cli.request import Request
 from fraudsel.core.errors import InputError
+from fraudsel.core.options import Options
+from fraudsel.core.privacy import masked
+from fraudsel.core.settings import MACHINE, Machine
 
-_JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+)
+
+
+def _flag(variable: str, kind: Any, default: Any, *names: str, **about: Any) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(*names, show_default=False, **about)]
+    return inspect.Parameter(variable, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+_JSON = _flag("as_json", bool, False, "--json", help="Print one JSON object, and nothing else.")
+_NO_CACHE = _flag("no_cache", bool, False, "--no-cache", help="Keep no predictions.", rich_help_panel=MACHINE)
+_REQUEST = [
+    _flag("config", Path | None, None, metavar="FILE.toml", help="Settings and grids. Flags win over it."),
+    _flag(
+        "plugin",
+        list[str] | None,
+        None,
+        metavar="MODULE",
+        help="Import and trust your estimators and metrics.",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -40,32 +66,36 @@ def _output_held() -> Iterator[None]:
         os.close(saved)
 
 
-def command(work: Callable[..., Answer]) -> Callable[..., None]:
-    """Make a Typer command. An argument whose type is a dataclass becomes that class's flags."""
-    own = inspect.signature(work).parameters
-    groups = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
-    flags = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+def command(*groups: type[Options]) -> Callable[[Callable[..., Answer]], None]:
+    """Add a command. The fields of each group become its flags, and reach it as the argument ``request``."""
+    flags = [flag for group in groups for flag in flags_of(group)]
 
-    @functools.wraps(work)
-    def run(as_json: bool, **given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(**{flag: given.pop(flag) for flag in flags[name]})  # type: ignore[operator]
-        try:
-            with _output_held():
-                answer = work(**given)
-        except (InputError, OSError) as error:
-            typer.echo(f"fraudsel: {error}", err=True)
-            raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
-        typer.echo(json.dumps(answer.data, indent=1) if as_json else answer.text)
-        raise typer.Exit(answer.status)
+    def request(given: dict[str, Any]) -> Request:
+        values: dict[str, Any] = {}
+        for flag in flags:
+            if (value := given.pop(flag.variable)) not in (None, []):
+                values = merged(values, {flag.field: flag.value(value)})
+        values |= {"cache": None} if given.pop("no_cache", False) else {}
+        return Request(values, given.pop("config"), given.pop("plugin") or [])
 
-    listed = [
-        flag for name, one in own.items() for flag in (flags[name].values() if name in flags else [one])
-    ]
-    listed.append(
-        inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_JSON)
-    )
-    run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in listed])  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in listed}
-    del run.__wrapped__
-    return run
+    def add(work: Callable[..., Answer]) -> None:
+        def run(as_json: bool, **given: Any) -> None:
+            try:
+                with _output_held():
+                    answer = work(request=request(given), **given) if groups else work(**given)
+            except (InputError, OSError) as error:
+                typer.echo(f"fraudsel: {masked(error)}", err=True)
+                raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+            typer.echo(json.dumps(answer.data, indent=1) if as_json else answer.text)
+            raise typer.Exit(answer.status)
+
+        own = [one for name, one in inspect.signature(work).parameters.items() if name != "request"]
+        listed = [one.replace(kind=one.KEYWORD_ONLY) for one in own] + _REQUEST * bool(groups) + [_JSON]
+        listed += [flag.parameter() for flag in flags] + [_NO_CACHE] * any(
+            issubclass(g, Machine) for g in groups
+        )
+        run.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in listed}
+        app.command(work.__name__, help=inspect.getdoc(work))(run)
+
+    return add

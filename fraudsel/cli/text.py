@@ -1,15 +1,22 @@
 """Results as the commands print them."""
 
 import textwrap
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
 
+from fraudsel.core.findings import Finding
+from fraudsel.core.words import count, some
+
 if TYPE_CHECKING:
-    from fraudsel.workflows import Run
+    from fraudsel.results import Results
+    from fraudsel.results.record import Decision
+
+Line = tuple[str, Any]
 
 
-def _lines(pairs: list[tuple[str, Any]]) -> str:
+def lines(pairs: Sequence[Line]) -> str:
     width = max(len(name) for name, _ in pairs) + 2
     wrap = textwrap.TextWrapper(
         110, subsequent_indent=" " * width, break_long_words=False, break_on_hyphens=False
@@ -17,42 +24,53 @@ def _lines(pairs: list[tuple[str, Any]]) -> str:
     return "\n".join(wrap.fill(f"{name:<{width}}{value}") for name, value in pairs)
 
 
-def _threshold(decision: dict[str, Any]) -> str:
-    text = f"{decision['threshold']:.3g}, by {decision['rule']}"
-    if ">" not in decision["rule"]:
+def _threshold(decision: "Decision") -> str:
+    if decision.costs:
+        return "none: each row gets the action of least expected cost"
+    text = f"{decision.threshold:.3g}, by {decision.rule}"
+    if ">" not in decision.rule:
         return text
-    met = [fold["raw_threshold"] for fold in decision["by_fold"] if fold["met"]]
+    met = [fold.raw_threshold for fold in decision.by_fold if fold.met]
     usual = f", at a mean of {mean(met):.3g} on the classifier's own scale" if met else ""
-    return f"{text}; met in {len(met)} of {len(decision['by_fold'])} validation folds{usual}"
+    return f"{text}; met in {len(met)} of {len(decision.by_fold)} validation folds{usual}"
 
 
-def run_text(run: "Run", folder: Path) -> str:
-    info, weekly = run.info, run.info.get("weekly")
-    pairs = [("Verdict", f"{weekly['verdict']}. {weekly['reason']}")] if weekly else []
-    pairs.append(("Model", f"{run.best.label}, of {len(run.candidates)} candidates"))
-    values, judged = info[run.judged_on], info["decision"][run.judged_on]
-    source, optimistic = f"the {run.judged_on} folds", info["optimistic"]
-    if weekly:
-        good = weekly["how_good"]
-        values, judged, source, optimistic = (
-            good["values"],
-            good["decision"],
-            good["text"],
-            good["source"] == "optimistic",
+def _outcome(run: "Results") -> Iterator[Line]:
+    from fraudsel.results.headline import Headline
+
+    record, headline = run.record, Headline.of(run)
+    done = headline.decision
+    yield "Model", f"{run.best.label}, of {count(len(run.candidates), 'candidate')}"
+    figures = ", ".join(f"{run.titles[name]} {value:,.3f}" for name, value in headline.values.items())
+    yield "How good", f"{figures}, on {headline.source}{' (optimistic)' * bool(headline.optimistic)}"
+    yield "Threshold", _threshold(record.decision)
+    saved = "" if done.savings is None else f", saving {done.savings:,.0f}"
+    yield (
+        "Alerts",
+        f"{count(done.alerts, 'alert')} caught {done.caught:,.0f} of {count(done.frauds, 'fraud')}{saved}",
+    )
+    if done.declines is not None:
+        yield (
+            "Actions",
+            f"{done.reviews:,.0f} reviewed; {done.declines:,.0f} declined, {done.false_declines:,.0f} of them genuine",
         )
-    figures = ", ".join(f"{run.titles[name]} {value:,.3f}" for name, value in values.items())
-    pairs.append(("How good", f"{figures}, on {source}{' (optimistic)' * optimistic}"))
-    caught = f"{judged['alerts']:,} alerts caught {judged['caught']:,} of {judged['frauds']:,} frauds"
-    saved = f", saving {judged['savings']:,.0f}" if "savings" in judged else ""
-    pairs += [("Threshold", _threshold(info["decision"])), ("Alerts", caught + saved)]
-    if failed := [entry for entry in run.candidates if entry.failure]:
-        pairs.append(("Failed", f"{len(failed)} candidates, such as {failed[0].label}: {failed[0].failure}"))
-    if info["unused_columns"]:
-        pairs.append(("Not used", f"{', '.join(info['unused_columns'])} (add one with --feature NAME)"))
-    return _lines([*pairs, *(("Note", note) for note in run.notes), ("Report", folder / "report.html")])
+    if record.entities:
+        yield "Entities", ", ".join("+".join(parts) for parts in record.entities.values())
+    if record.unused_columns:
+        yield "Not used", f"{some(record.unused_columns, 12).replace(';', ',')} (add one with --feature NAME)"
 
 
-def facts_text(facts: dict[str, Any]) -> str:
+def run_text(run: "Results", folder: Path) -> str:
+    """A week's verdict comes first, then any problem, the outcome, and the lesser findings."""
+    weekly, told = run.record.weekly, [(one.severity.title(), one) for one in run.findings]
+    problems = sum(one.severity == "problem" for one in run.findings)
+    verdict = [("Verdict", f"{weekly.verdict}. {weekly.reason}")] if weekly else []
+    return lines(
+        [*verdict, *told[:problems], *_outcome(run), *told[problems:], ("Report", folder / "report.html")]
+    )
+
+
+def facts_text(facts: dict[str, Any], findings: Sequence[Finding] = ()) -> str:
     def shown(value: Any) -> str:
         if isinstance(value, dict):
             return ", ".join(f"{key} = {shown(item)}" for key, item in value.items() if item is not None)
@@ -65,6 +83,5 @@ def facts_text(facts: dict[str, Any]) -> str:
         for key, value in facts.items()
         if key != "notes" and value is not None
     ]
-    return _lines(
-        [*(pair for pair in pairs if pair[1]), *(("note", note) for note in facts.get("notes", []))]
-    )
+    told = [*((one.severity, one) for one in findings), *(("note", note) for note in facts.get("notes", []))]
+    return lines([*(pair for pair in pairs if pair[1]), *told])

@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ StrPath = str | os.PathLike[str]
 # Lists the files that fraudsel put in a folder, which are the only ones it may replace.
 MANIFEST = ".fraudsel-files"
 _PARTIAL = ".fraudsel-partial-"
+# A whole copy of a folder's earlier files, for as long as they are being replaced.
+_PREVIOUS = ".fraudsel-previous"
 
 
 def _partial(path: Path) -> Path:
@@ -47,20 +49,52 @@ def check_folder(folder: StrPath) -> list[str]:
     path = Path(folder)
     if blocker := next((part for part in [path, *path.parents] if part.is_file()), None):
         raise InputError(f"{blocker} is a file, and a folder is needed there. Choose another place.")
-    if (path / MANIFEST).is_file():
-        listed = (path / MANIFEST).read_text(encoding="utf-8").splitlines()
+    if manifests := [one for one in (path / MANIFEST, path / _PREVIOUS / MANIFEST) if one.is_file()]:
+        listed = {name for one in manifests for name in one.read_text(encoding="utf-8").splitlines()}
         return [entry.name for entry in path.iterdir() if entry.name in listed]
     if path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()):
         raise InputError(f"{path} holds files that fraudsel did not write. Choose a new or empty folder.")
     return []
 
 
+def whole(folder: Path) -> Path:
+    """Where to read a folder's files: the earlier ones, if a kill stopped their replacement halfway."""
+    return folder / _PREVIOUS if (folder / _PREVIOUS).is_dir() else folder
+
+
+def _swap_in(source: Path, path: Path) -> None:
+    """Make fraudsel's files in ``path`` those of ``source``, then let go of the earlier ones."""
+    names = {entry.name for entry in source.iterdir()}
+    for name in set(check_folder(path)) - names:
+        (path / name).unlink()
+    for name in sorted(names, key=lambda name: name != MANIFEST):
+        with new_file(path / name) as scratch:
+            shutil.copyfile(source / name, scratch)
+    shutil.rmtree((path / _PREVIOUS).rename(_partial(path / "x")), ignore_errors=True)
+
+
+def _replace_files(scratch: Path, path: Path, ours: list[str]) -> None:
+    if whole(path) == path:
+        (earlier := scratch.with_name(f"{scratch.name}-earlier")).mkdir()
+        try:
+            for name in [*ours, *[MANIFEST] * (path / MANIFEST).is_file()]:
+                _flush(Path(shutil.copyfile(path / name, earlier / name)))
+            earlier.rename(path / _PREVIOUS)
+        finally:
+            shutil.rmtree(earlier, ignore_errors=True)
+    try:
+        _swap_in(scratch, path)
+    except BaseException:
+        with suppress(OSError):  # If they cannot be put back now, readers still find them.
+            _swap_in(path / _PREVIOUS, path)
+        raise
+
+
 @contextmanager
-def new_folder(folder: StrPath, *, last: str = "") -> Iterator[Path]:
+def new_folder(folder: StrPath) -> Iterator[Path]:
     """Yield a scratch folder whose files take the place of fraudsel's earlier ones in ``folder``.
 
-    Nothing changes until all are written. A new folder appears in one step. In an old one, the file
-    named ``last`` goes first and comes back last, so a half-replaced folder never passes for a whole one.
+    A new folder appears in one step. In an old one, `whole` finds either all the earlier files or all the new.
     """
     path = Path(folder).resolve()
     ours = check_folder(path)
@@ -69,22 +103,18 @@ def new_folder(folder: StrPath, *, last: str = "") -> Iterator[Path]:
     scratch.mkdir()
     try:
         yield scratch
-        names = sorted((entry.name for entry in scratch.iterdir()), key=lambda name: name == last)
+        names = sorted(entry.name for entry in scratch.iterdir())
         if taken := [name for name in names if (path / name).exists() and name not in ours]:
             raise InputError(
                 f"{path / taken[0]} was not written by fraudsel. Move it, or choose a new folder."
             )
         (scratch / MANIFEST).write_text("\n".join(names), encoding="utf-8")
+        if path.exists():
+            _replace_files(scratch, path, ours)
+            return
         for entry in scratch.iterdir():
             _flush(entry)
-        if not path.exists():
-            scratch.rename(path)
-            return
-        for name in ours:
-            if name == last or name not in names:
-                (path / name).unlink()
-        for name in [MANIFEST, *names]:
-            (scratch / name).replace(path / name)
+        scratch.rename(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

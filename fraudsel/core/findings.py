@@ -26,3 +26,7 @@ class Finding:
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Each finding once. Those of one severity keep their order."""
     return sorted(dict.fromkeys(findings), key=lambda finding: get_args(Severity).index(finding.severity))
+
+
+class DataWarning(UserWarning):
+    """A finding about rows that are being scored, where there is no run to hold it."""

@@ -33,6 +33,10 @@ def _costs(value: Any) -> Any:
     return value
 
 
+def _parts(value: Any) -> Any:
+    return [part.strip() for part in value.split("+")] if isinstance(value, str) else value
+
+
 def _folder(value: Any) -> Any:
     if not isinstance(value, str | os.PathLike | None):
         raise InputError(f"{value!r} is not a folder. Give its path, or None.")
@@ -53,6 +57,8 @@ class Machine(Options):
     """A folder that keeps predictions between runs. The commands use the project's, else the user's."""
     cache_gb: Annotated[float, Field(ge=0), Flag(MACHINE, metavar="GB")] = 2.0
     """The cache's size; 0 keeps nothing."""
+    isolate: bool = False
+    """Run your own estimators in a worker process even with one job, so that a crash fails only its candidate."""
     progress: bool | None = None
     """Show a progress bar. By default it shows in terminals and notebooks."""
 
@@ -87,7 +93,9 @@ class Settings(Machine):
     """Columns, built features or patterns to leave out."""
     allow: Annotated[Names, Flag(FEATURES, metavar="NAME")] = []
     """Columns to use though they look filled in after the fraud was known."""
-    entities: Annotated[dict[str, Names], Flag(FEATURES, "--entity", "NAME=COLUMN+COLUMN")] = {}
+    entities: Annotated[
+        dict[str, Annotated[Names, BeforeValidator(_parts)]], Flag(FEATURES, "--entity", "NAME=COLUMN+COLUMN")
+    ] = {}
     """Things with a history of their own, such as a device: a name, and the columns that identify one."""
     discover: Annotated[bool, Flag(FEATURES)] = True
     """Look for further entities among the roles and the named columns."""
@@ -101,8 +109,8 @@ class Settings(Machine):
     """By default your grids are searched exhaustively, and the portfolio is raced."""
     budget: Annotated[float | None, Field(gt=0, le=7 * 86_400), Flag(SEARCH, metavar="SECONDS")] = None
     """Seconds in all, of which those left after the portfolio buy further candidates."""
-    trials: Annotated[int | None, Field(ge=0, le=5000), Flag(SEARCH)] = None
-    """The number of further candidates, in place of a budget: it repeats a budgeted run exactly."""
+    trials: Annotated[int | None, Field(ge=1, le=5000), Flag(SEARCH)] = None
+    """The number of candidates to try, in place of a budget: it repeats a budgeted run exactly."""
     train_scores: Annotated[bool, Flag(SEARCH)] = False
     """Also score the training rows of the validation folds, to show overfitting."""
     final: Annotated[Literal["refit", "vote"], Flag(SEARCH)] = "refit"

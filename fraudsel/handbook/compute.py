@@ -15,11 +15,12 @@ from fraudsel.core.roles import LABEL
 from fraudsel.data import normalise, require_roles
 from fraudsel.engine.candidate import Candidate
 from fraudsel.estimators.samplers import resample
-from fraudsel.features import lookback_days
+from fraudsel.features import most_lookback_days
 from fraudsel.handbook.published import CARD_PRECISION, FIRST_FOLD, bound, published, traced_cause
 from fraudsel.handbook.tables import ILLUSTRATIVE
 from fraudsel.search.grid import Grid, expand
-from fraudsel.workflows import Run, select
+from fraudsel.workflows.run import Run
+from fraudsel.workflows.select import select
 
 AS_OF = "2018-09-12"
 _FIRST_TRAINING_DAY = np.datetime64("2018-06-20")
@@ -47,7 +48,7 @@ def handbook_days(tx: pd.DataFrame) -> pd.DataFrame:
     """The transactions, if they hold every day that the handbook's folds and their features read."""
     tx = normalise(tx)
     require_roles(tx, "time", "label", "card", "terminal", "amount", purpose="Reproducing the handbook")
-    first = _FIRST_TRAINING_DAY - lookback_days("handbook", _DELAY_DAYS) * clock.DAY
+    first = _FIRST_TRAINING_DAY - most_lookback_days("handbook", _DELAY_DAYS, False, []) * clock.DAY
     needed = np.arange(first, np.datetime64(AS_OF), dtype="datetime64[D]")
     if len(missing := np.setdiff1d(needed, clock.times(tx).astype("datetime64[D]"))):
         raise InputError(

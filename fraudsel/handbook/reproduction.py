@@ -15,7 +15,7 @@ from fraudsel.data import simulate
 from fraudsel.handbook.compute import compare, compute, handbook_days
 from fraudsel.handbook.published import CREDIT, FIRST_FOLD
 from fraudsel.handbook.tables import ILLUSTRATIVE, TABLES, grids
-from fraudsel.workflows import Run
+from fraudsel.workflows.run import Run
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +90,7 @@ class Reproduction:
 
     def save(self, folder: StrPath) -> Path:
         """Write the comparison, as CSV and as text, and each table's figures."""
-        with new_folder(folder, last="comparison.csv") as scratch:
+        with new_folder(folder) as scratch:
             self.rows.to_csv(scratch / "comparison.csv", index=False)
             (scratch / "comparison.txt").write_text(self.text() + "\n", encoding="utf-8")
             for table, run in self.runs.items():

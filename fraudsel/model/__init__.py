@@ -1,7 +1,1 @@
-"""From the winner's predictions to a model fit to use: probabilities, a threshold, scores for new rows."""
-
-from fraudsel.model.calibration import Calibration
-from fraudsel.model.model import FraudModel
-from fraudsel.model.thresholds import Rule, judge, threshold_curve
-
-__all__ = ["Calibration", "FraudModel", "Rule", "judge", "threshold_curve"]
+"""From a raw row to an action: features, a probability, then an alert or a decision, and the reasons for it."""

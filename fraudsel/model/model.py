@@ -1,60 +1,53 @@
 """The model to put to use."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 
+from fraudsel.core import clock
 from fraudsel.core.arrays import Floats, is_text
+from fraudsel.core.clock import Day
 from fraudsel.core.errors import InputError
-from fraudsel.engine.fitting import ranking_score
+from fraudsel.core.findings import Finding
+from fraudsel.core.roles import AMOUNT, ID, TIME, WEIGHT
+from fraudsel.estimators.responses import ranking_score
 from fraudsel.features.named import model_input
-from fraudsel.metrics import Predictions
-from fraudsel.model.calibration import Calibration, stretch
-from fraudsel.search.columns import with_text_names
+from fraudsel.model import history
+from fraudsel.model.calibration import Calibration
+from fraudsel.model.policy import Choices
+from fraudsel.model.profile import changed_columns
+from fraudsel.model.spec import ModelSpec
 
 
-def voting_score(made: Predictions) -> Floats:
-    return made.score if made.probability is None else made.probability
+@dataclass(frozen=True)
+class Scored:
+    """Some transactions, their features, their scores, and what looked wrong on the way."""
+
+    rows: pd.DataFrame
+    X: pd.DataFrame
+    table: pd.DataFrame
+    findings: list[Finding]
 
 
-def typical_rows(X: pd.DataFrame, count: int = 12) -> dict[str, list[Any]]:
-    """Made-up rows: the first holds each column's median or commonest value, the others a mix of quantiles."""
-    rng, rows = np.random.default_rng(0), {}
-    for name, column in X.items():
-        values = column.dropna()
-        if is_text(column) or values.empty:
-            commonest = values.mode().tolist()[:1] or [None if is_text(column) else 0.0]
-            rows[name] = [
-                one if isinstance(one, int | float | None) else str(one) for one in commonest
-            ] * count
-        else:
-            # Values that really occur, since a step of the user's may know no others.
-            places = np.array([0.5, *rng.beta(0.4, 0.2, count - 1)]) * (len(values) - 1)
-            rows[name] = np.sort(values.to_numpy())[places.round().astype(int)].tolist()
-    return rows
+class Model(ClassifierMixin):
+    """Everything from a raw row to an action. `score` takes raw rows; the other methods take ``features``.
 
-
-class FraudModel(ClassifierMixin):
-    """The winner's fitted pipeline, with its calibration and its threshold. It takes the run's features.
-
-    ``predict_proba`` is the probability of fraud, ``predict`` applies ``threshold`` to it, and
-    ``decision_function`` is the classifier's own score, which ranks rows the same way.
-    ``spec`` is the "model" part of ``run.json``.
+    ``predict_proba`` is the probability of fraud, ``predict`` is 1 for an alert, and ``decision_function``
+    is the classifier's own score, which ranks rows as the probability does.
     """
 
     classes_ = np.array([0, 1])
 
-    def __init__(self, pipelines: Sequence[Any], spec: dict[str, Any]) -> None:
+    def __init__(self, pipelines: Sequence[Any], spec: ModelSpec) -> None:
         self.pipelines, self.spec = list(pipelines), spec
-        self.calibration = Calibration(**spec["calibration"])
 
     def __repr__(self) -> str:
-        vote = f"vote of {len(self.pipelines)} × " if self.spec["vote"] else ""
-        return f"FraudModel({vote}{self.pipeline[-1]!r}, threshold={self.threshold:.4g})"
+        vote = f"vote of {len(self.pipelines)} × " if self.spec.vote else ""
+        return f"Model({vote}{self.pipeline[-1]!r}, threshold={self.threshold:.4g})"
 
     def __sklearn_tags__(self) -> Any:
         return self.pipeline.__sklearn_tags__()
@@ -72,33 +65,37 @@ class FraudModel(ClassifierMixin):
 
     @property
     def features(self) -> list[str]:
-        return list(self.spec["features"])
+        return self.spec.features.names
 
     @property
     def threshold(self) -> float:
-        return float(self.spec["threshold"])
+        return self.spec.policy.threshold
 
-    def _input(self, X: Any) -> pd.DataFrame:
-        X = with_text_names(X) if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.features)
+    @property
+    def calibration(self) -> Calibration:
+        return self.spec.calibration
+
+    def typed(self, X: Any) -> pd.DataFrame:
+        """The features among these columns, in the order and of the types that the pipeline was fitted on."""
+        X = X.rename(columns=str) if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.features)
         if missing := [name for name in self.features if name not in X]:
             raise InputError(
                 f"The model needs the columns {missing[:5]}. To score raw rows, call run.score(tx)."
             )
         X = model_input(X[self.features])
-        for name in self.spec["named"]:
-            if name in self.spec["text"]:
-                X[name] = X[name] if is_text(X[name]) else X[name].convert_dtypes().astype(object)
-            elif is_text(X[name]):
-                if X[name].notna().any():
-                    raise InputError(
-                        f"{name!r} held numbers when the model was fitted, and now holds text. Mend it."
-                    )
-                X[name] = np.nan
+        for name, kind in self.spec.data_schema.types.items():
+            if name not in X or is_text(X[name]) == (kind == "text"):
+                continue
+            if kind == "number" and X[name].notna().any():
+                raise InputError(
+                    f"{name!r} held numbers when the model was fitted, and now holds text. Mend it."
+                )
+            X[name] = np.nan if kind == "number" else X[name].convert_dtypes().astype(object)
         return X
 
     def decision_function(self, X: Any) -> Floats:
-        X = self._input(X)
-        scores = [ranking_score(one, X, prefer_probability=self.spec["vote"]) for one in self.pipelines]
+        X = self.typed(X)
+        scores = [ranking_score(one, X, prefer_probability=self.spec.vote) for one in self.pipelines]
         return np.asarray(np.mean(scores, axis=0))
 
     def predict_proba(self, X: Any) -> Floats:
@@ -106,19 +103,43 @@ class FraudModel(ClassifierMixin):
         return np.column_stack([1 - fraud, fraud])
 
     def predict(self, X: Any) -> Any:
-        return (self.predict_proba(X)[:, 1] >= self.threshold).astype(int)
+        """Where alerts weigh the amount and ``X`` has none, the best single threshold stands in."""
+        probability = self.predict_proba(X)[:, 1]
+        rows = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.features)
+        if self.spec.policy.needs_amount and AMOUNT not in rows:
+            return (probability >= self.threshold).astype(int)
+        return self.decide(probability, rows).alert.astype(int)
 
-    @cached_property
-    def probe(self) -> list[float]:
-        """Its scores of the made-up rows, by which a loaded model is checked."""
-        return [float(score) for score in self.decision_function(pd.DataFrame(self.spec["typical"]))]
-
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """How far each row's score would fall if one feature had its typical value, on a log-odds-like scale."""
-        X = self._input(X).reset_index(drop=True)
-        variants = [X, *(X.assign(**{name: usual[0]}) for name, usual in self.spec["typical"].items())]
-        scores = stretch(
-            self.decision_function(pd.concat(variants, ignore_index=True)), self.calibration.bounded
+    def decide(self, probability: Floats, rows: pd.DataFrame) -> Choices:
+        """The policy's choice for each of these transactions. Without times, no day's reviews can be counted."""
+        amount, weight = (
+            rows[name].to_numpy(dtype=float) if name in rows else None for name in (AMOUNT, WEIGHT)
         )
-        scores = scores.reshape(len(variants), len(X))
-        return pd.DataFrame((scores[0] - scores[1:]).T, columns=list(self.spec["typical"]))
+        if TIME not in rows:
+            return self.spec.policy.replace(reviews_per_day=None).decide(probability, amount)
+        day = clock.times(rows).astype("datetime64[D]").view(np.intp)
+        return self.spec.policy.decide(probability, amount, day, weight)
+
+    def probe(self) -> list[float]:
+        """Its scores of the made-up rows; none where a step of the user's refuses a text that it has not seen."""
+        try:
+            return [float(score) for score in self.decision_function(pd.DataFrame(self.spec.typical))]
+        except Exception:
+            if "text" not in self.spec.data_schema.types.values():
+                raise
+            return []
+
+    def history(self, frame: Any, labels: Any = None) -> pd.DataFrame:
+        """Raw rows as transactions, read as the model's own were, with every column that it needs."""
+        return history.transactions(self.spec, frame, labels)
+
+    def score(
+        self, frame: Any, start: Day | None = None, *, accept_days: Iterable[Day] = (), labels: Any = None
+    ) -> Scored:
+        """Score the raw rows from ``start`` on. Earlier rows are history for the features."""
+        tx = self.history(frame, labels)
+        first, findings = history.first_to_score(self.spec, tx, start, accept_days)
+        rows, X = tx.iloc[first:], self.typed(self.spec.features.table(tx, slice(first, len(tx))))
+        probability = self.predict_proba(X)[:, 1]
+        table = rows[[ID]].assign(score=probability, **self.decide(probability, rows).columns)
+        return Scored(rows, X, table, [*findings, *changed_columns(self.spec.profiles, X)])

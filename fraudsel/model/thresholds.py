@@ -1,36 +1,20 @@
-"""Where to raise an alert: rules that read validation predictions, and a judge for any rows."""
+"""Where to raise an alert: rules that read validation predictions."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from fraudsel.core.arrays import Flags, Floats
+from fraudsel.core.arrays import Floats
 from fraudsel.core.costs import Costs
 from fraudsel.core.errors import InputError
 from fraudsel.metrics import Truth, money
-from fraudsel.metrics.ranking import confusion
+from fraudsel.model.tally import days_in, rates
 
 _BOUND = re.compile(r"(recall|precision|specificity|f1)(>=?)(0?\.\d+|[01](?:\.0*)?)")
 _ALERTS = re.compile(r"alerts_per_day=(\d+(?:\.\d+)?)")
-
-
-def _days(truth: Truth) -> int:
-    return 1 if truth.day is None else len(pd.unique(truth.day))
-
-
-def _rates(alerts: Any, caught: Any, rows: int, frauds: int) -> dict[str, Any]:
-    return {
-        "alerts": alerts,
-        "caught": caught,
-        "precision": caught / np.maximum(alerts, 1),
-        "recall": caught / max(frauds, 1),
-        "specificity": 1 - (alerts - caught) / max(rows - frauds, 1),
-        "f1": 2 * caught / np.maximum(alerts + frauds, 1),
-    }
 
 
 def threshold_curve(truth: Truth, score: Floats, costs: Costs | None = None) -> pd.DataFrame:
@@ -43,41 +27,12 @@ def threshold_curve(truth: Truth, score: Floats, costs: Costs | None = None) -> 
         return np.append(0, np.cumsum(values[order])[ends])
 
     curve = {"threshold": np.append(np.nextafter(ranked[0], np.inf), ranked[ends])}
-    curve |= _rates(np.append(0, ends + 1), running(truth.label), len(score), int(truth.label.sum()))
+    alerts, caught = running(truth.weights), running(truth.weights * truth.label)
+    curve |= {"alerts": alerts, "caught": caught, **rates(alerts, caught, alerts[-1], caught[-1])}
     if costs:
         alerted, passed = money.per_row(costs, truth)
         curve["cost"] = passed.sum() + running(alerted - passed)
     return pd.DataFrame(curve)
-
-
-def judge(truth: Truth, alert: Flags, costs: Costs | None = None) -> dict[str, float]:
-    """What some alerts achieved, in counts, rates and money."""
-    _, false, missed, caught = confusion(truth.label, alert)
-    facts = {
-        "rows": len(alert),
-        "frauds": missed + caught,
-        **_rates(false + caught, caught, len(alert), missed + caught),
-    }
-    if truth.day is not None:
-        facts["days"] = _days(truth)
-    if truth.amount is not None:
-        loss = np.fmax(truth.amount, 0) * truth.label
-        facts |= {"fraud_amount": loss.sum(), "caught_amount": loss[alert].sum()}
-    if costs:
-        facts |= {
-            "cost": money.total_cost(costs, truth, alert),
-            "savings": money.savings(costs, truth, alert),
-        }
-    return {name: np.asarray(value).item() for name, value in facts.items()}
-
-
-def pool(judged: Sequence[dict[str, float]]) -> dict[str, float]:
-    """Several results of `judge` as one."""
-    total = {
-        name: sum(one[name] for one in judged) for name in judged[0] if all(name in one for one in judged)
-    }
-    rates = _rates(total["alerts"], total["caught"], int(total["rows"]), int(total["frauds"]))
-    return total | {name: np.asarray(value).item() for name, value in rates.items()}
 
 
 @dataclass(frozen=True)
@@ -126,7 +81,7 @@ class Rule:
             merit = -curve["cost"].to_numpy()
         elif self.alerts_per_day is not None:
             alerts = curve["alerts"].to_numpy()
-            merit, met = alerts, alerts <= self.alerts_per_day * _days(truth)
+            merit, met = alerts, alerts <= self.alerts_per_day * days_in(truth)
         shortfall = np.zeros(len(curve))
         for name, sign, bound in self.bounds:
             margin = curve[name].to_numpy() - float(bound)

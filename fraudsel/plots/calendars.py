@@ -30,7 +30,7 @@ MOST_FOLDS = 24
 
 
 def has_dated_folds(results: Results) -> bool:
-    return "test_first" in results.info["folds"][0]
+    return results.dated
 
 
 def winner_folds(results: Results) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from fraudsel.core.costs import Costs
 from fraudsel.metrics.ranking import condense, confusion
-from fraudsel.model import threshold_curve
+from fraudsel.model.thresholds import threshold_curve
 from fraudsel.plots.chart import BLUE, GREEN, GREY, INK, Axis, Chart, Series, thin
 from fraudsel.results import truth_of
 

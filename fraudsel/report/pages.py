@@ -14,9 +14,9 @@ from fraudsel.model.drift import LARGE_SHIFT
 from fraudsel.plots.calendars import backtest_charts
 from fraudsel.plots.chart import need_columns
 from fraudsel.report import sections, svg
-from fraudsel.report.evidence import why_optimistic
 from fraudsel.report.verdict import verdict
 from fraudsel.results import Results
+from fraudsel.results.headline import why_optimistic
 
 _REPORT_ROWS, _NOTEBOOK_ROWS = 20, 5
 

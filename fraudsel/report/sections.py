@@ -11,8 +11,8 @@ from fraudsel.core import words
 from fraudsel.folds import VALIDATION
 from fraudsel.plots import calendars, curves
 from fraudsel.plots.chart import BLUE, ORANGE, Axis, Chart, Series, days
-from fraudsel.report.evidence import meaning, no_skill
 from fraudsel.results import Results
+from fraudsel.results.headline import meaning, no_skill
 
 Data = dict[str, Any]
 
@@ -47,7 +47,7 @@ def scores(results: Results) -> list[Data]:
     return [
         {
             "title": title,
-            "meaning": meaning(metric),
+            "meaning": meaning(results, metric),
             "stages": [
                 tuple(results.means(stage, metric, [results.best]).iloc[0]) for stage in results.stages[::-1]
             ],

@@ -7,9 +7,9 @@ import pandas as pd
 from fraudsel.core import words
 from fraudsel.core.words import amount, count, number, percent
 from fraudsel.plots.calendars import has_dated_folds
-from fraudsel.report.evidence import Evidence, meaning
-from fraudsel.report.worries import worries
 from fraudsel.results import Results
+from fraudsel.results.headline import Headline as Evidence
+from fraudsel.results.headline import meaning
 
 _ACTIONS = {None: "Chosen model", "first": "Start with", "keep": "Keep", "switch": "Switch to"}
 _RULES = {"best_f1": "the best balance of precision and recall (F1)", "least_cost": "the least cost"}
@@ -28,7 +28,7 @@ class Verdict:
 
 
 def _tiles(results: Results, evidence: Evidence) -> list[tuple[str, str, str]]:
-    metric, done = results.metric(), evidence.decision
+    metric, done = results.metric(), evidence.decision.model_dump(exclude_none=True)
     floor = evidence.no_skill
     remarks = [f"± {number(evidence.spread)}"] * (evidence.spread is not None)
     remarks += [f"no skill: {number(floor)}"] * (floor is not None)
@@ -70,14 +70,14 @@ def _which(results: Results, board: pd.DataFrame) -> str:
     if model["vote"]:
         return f"{text} The model to use is a vote of its models from those folds."
     rows = model["trained_on"]
-    days = f" from {words.span(rows['train_first'], rows['train_last'])}" if "train_first" in rows else ""
+    days = f" from {words.span(rows['train_first'], rows['train_last'])}" if rows["train_first"] else ""
     size, frauds = count(rows["train_rows"], "row"), count(rows["train_frauds"], "fraud")
     return f"{text} The model to use is fitted on {size}{days}, with {frauds}."
 
 
 def _how_good(results: Results, evidence: Evidence) -> str:
-    metric, done = results.metric(), evidence.decision
-    gloss = f" ({meaning(metric)})" if meaning(metric) else ""
+    metric, done = results.metric(), evidence.decision.model_dump(exclude_none=True)
+    gloss = f" ({meaning(results, metric)})" if meaning(results, metric) else ""
     text = f"{results.titles[metric]} was {number(evidence.values[metric])}{gloss}."
     if not done["alerts"]:
         return f"{text} At its threshold it raised no alert."
@@ -97,7 +97,7 @@ def _how_sure(results: Results, evidence: Evidence, board: pd.DataFrame) -> str:
         said = [f"Its standard deviation from one period to the next was {number(evidence.spread)}."]
     else:
         said = [
-            f"It was measured once, on {count(evidence.decision['frauds'], 'fraud')}, so its spread is not known."
+            f"It was measured once, on {count(evidence.decision.frauds, 'fraud')}, so its spread is not known."
         ]
     if (floor := evidence.no_skill) is not None:
         said.append(f"A model with no skill would score about {number(floor)}.")
@@ -117,7 +117,7 @@ def _how_sure(results: Results, evidence: Evidence, board: pd.DataFrame) -> str:
 
 
 def _money(results: Results, evidence: Evidence) -> str:
-    done, said = evidence.decision, []
+    done, said = evidence.decision.model_dump(exclude_none=True), []
     period = f" in {count(evidence.days, 'day')}" if evidence.days else ""
     if "fraud_amount" in done:
         said.append(
@@ -178,5 +178,10 @@ def verdict(results: Results, board: pd.DataFrame) -> Verdict:
     }
     action = _ACTIONS[weekly["verdict"] if weekly else None]
     return Verdict(
-        action, results.best.label, evidence, _tiles(results, evidence), answers, worries(results, evidence)
+        action,
+        results.best.label,
+        evidence,
+        _tiles(results, evidence),
+        answers,
+        [str(one) for one in results.findings if one.severity != "note"],
     )

@@ -1,29 +1,26 @@
 """Everything that a run found, as plain data."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from imblearn.metrics import classification_report_imbalanced
 
 from fraudsel.core.costs import Costs
 from fraudsel.core.errors import InputError, nearest
-from fraudsel.estimators.recipe import from_recipe, paths_in, spell
+from fraudsel.core.findings import Finding
 from fraudsel.folds import TEST, VALIDATION
 from fraudsel.metrics import Truth, daily_hits
 from fraudsel.metrics.inputs import day_numbers
-from fraudsel.metrics.ranking import confusion
-from fraudsel.results.tables import Entry, Tables
-
-
-def plain(recipe: Any) -> Any:
-    """A stored parameter value: itself where it is plain data, else as it would be typed."""
-    return spell(recipe) if any(paths_in(recipe)) else from_recipe(recipe)
+from fraudsel.model.tally import Tally
+from fraudsel.model.thresholds import Rule
+from fraudsel.results.record import RunRecord
+from fraudsel.results.tables import Tables
 
 
 def truth_of(rows: pd.DataFrame) -> Truth:
     """The facts of some rows of ``predictions``."""
-    facts = {name: rows[name].to_numpy() for name in ("card", "amount") if name in rows}
+    facts = {name: rows[name].to_numpy() for name in ("card", "terminal", "amount", "weight") if name in rows}
     return Truth(rows["label"].to_numpy() == 1, day_numbers(rows["day"]) if "day" in rows else None, **facts)
 
 
@@ -34,31 +31,47 @@ class Results(Tables):
     the threshold. ``label``, ``day`` and ``amount`` describe the row, and ``card`` is a code, not the id.
     """
 
-    def __init__(self, info: dict[str, Any], scores: pd.DataFrame, predictions: pd.DataFrame) -> None:
-        entries = [
-            Entry(**{**stored, "params": {key: plain(value) for key, value in stored["params"].items()}})
-            for stored in info["candidates"]
-        ]
-        super().__init__(info, scores, entries)
+    def __init__(self, record: RunRecord, scores: pd.DataFrame, predictions: pd.DataFrame) -> None:
+        super().__init__(record, scores)
         self.predictions = predictions
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        """The record as plain data: the content of ``run.json``."""
+        return self.record.plain()
 
     @property
     def features(self) -> list[str]:
-        return list(self.info["features"])
+        return list(self.record.features)
+
+    @property
+    def entities(self) -> dict[str, list[str]]:
+        """The columns of each entity, given or discovered."""
+        return dict(self.record.entities)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """All that the run has to tell, worst first. Each has a ``code``, a ``severity``, a ``text`` and a ``mend``."""
+        return list(self.record.findings)
 
     @property
     def notes(self) -> list[str]:
-        return list(self.info["notes"])
+        """What the run assumed or noticed on its way."""
+        return list(self.record.notes)
 
     @property
     def costs(self) -> Costs | None:
-        stored = self.info["settings"]["costs"]
-        return Costs(**stored) if stored else None
+        return self.record.settings.costs
 
     @property
     def judged_on(self) -> str:
         """The stage to judge by: the test folds where there are any."""
         return TEST if TEST in self.stages else VALIDATION
+
+    @property
+    def dated(self) -> bool:
+        """Whether the folds follow the calendar."""
+        return self.record.folds[0].test_first is not None
 
     def rows(self, stage: str | None = None) -> pd.DataFrame:
         """The winner's predictions on one stage; by default, the one to judge by."""
@@ -72,15 +85,17 @@ class Results(Tables):
     def confusion_matrix(self, stage: str | None = None) -> pd.DataFrame:
         """Counts at the run's threshold, summed over a stage's folds."""
         rows = self.rows(stage)
-        counts = confusion(rows["label"].to_numpy() == 1, rows["alert"].to_numpy()).reshape(2, 2)
+        counts = np.bincount(2 * rows["label"] + rows["alert"], rows.get("weight"), minlength=4).reshape(2, 2)
         return pd.DataFrame(counts, index=["genuine", "fraud"], columns=["passed", "alert"])
 
     def classification_report(self, stage: str | None = None) -> str:
         """imbalanced-learn's report, at the run's threshold."""
-        rows, names = self.rows(stage), ["genuine", "fraud"]
-        alerts = rows["alert"].astype(int)
+        from imblearn.metrics import classification_report_imbalanced
+
+        rows = self.rows(stage)
+        alerts, shown = rows["alert"].astype(int), {"target_names": ["genuine", "fraud"], "zero_division": 0}
         return str(
-            classification_report_imbalanced(rows["label"], alerts, target_names=names, zero_division=0)
+            classification_report_imbalanced(rows["label"], alerts, sample_weight=rows.get("weight"), **shown)
         )
 
     def daily_card_precision(self, k: int = 100, stage: str | None = None) -> pd.DataFrame:
@@ -96,3 +111,26 @@ class Results(Tables):
             }
             days.append(pd.DataFrame({"day": np.unique(rows["day"]), **hits}))
         return pd.concat(days, ignore_index=True)
+
+    def thresholds(self, rule: str | None = None, costs: Costs | None = None) -> pd.DataFrame:
+        """Apply a threshold rule to each validation fold, and judge each threshold on the test folds.
+
+        ``threshold`` is on the classifier's own scale and ``probability`` on the calibrated one; ``met``
+        says whether the rule could be met. Columns that start with ``test_`` are from the test rows.
+        """
+        decision, costs, found = self.record.decision, costs or self.costs, []
+        parsed = Rule.parse(rule or decision.rule, costs, dated="day" in self.predictions)
+
+        def tally(rows: pd.DataFrame, threshold: float) -> dict[str, Any]:
+            alert = rows["raw_score"].to_numpy() >= threshold
+            return Tally.of(truth_of(rows), alert, costs).model_dump(exclude_none=True)
+
+        for fold, rows in self.rows(VALIDATION).groupby("fold"):
+            threshold, met = parsed.choose(truth_of(rows), rows["raw_score"].to_numpy())
+            probability = decision.calibration(np.array([threshold]))[0]
+            row = {"fold": fold, "threshold": threshold, "probability": probability, "met": met}
+            tested = tally(self.rows(TEST), threshold) if decision.test else {}
+            found.append(
+                row | tally(rows, threshold) | {f"test_{name}": value for name, value in tested.items()}
+            )
+        return pd.DataFrame(found)

@@ -1,16 +1,16 @@
 """Views of the long table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.folds import TEST, VALIDATION
+from fraudsel.results.record import Entry, RunRecord
+from fraudsel.search.compare import tied
 
 SUMMARY_ROWS = (
     "Best estimated parameters",
@@ -21,59 +21,31 @@ SUMMARY_ROWS = (
 )
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A candidate and what became of it. Objects among its ``params`` are spelt as text."""
-
-    name: str
-    grid: str
-    params: dict[str, Any]
-    varied: Sequence[str]
-    recipe: dict[str, Any]
-    seconds: float | None = None
-    failure: str | None = None
-    dropped_after: int | None = None
-
-    @property
-    def summary(self) -> Any:
-        """The values that set it apart in its grid."""
-        values = [self.params[key] for key in self.varied if key in self.params]
-        return values[0] if len(values) == 1 else "/".join(map(str, values))
-
-    @property
-    def label(self) -> str:
-        shown = [
-            f"{key.removeprefix('clf__')}={self.params[key]}" for key in self.varied if key in self.params
-        ]
-        return f"{self.grid} ({', '.join(shown)})" if shown else self.grid
-
-    @property
-    def status(self) -> str:
-        if self.failure:
-            return f"failed: {self.failure}"
-        count = self.dropped_after
-        return f"dropped after {count} validation fold{'s' * (count != 1)}" if count else "scored"
-
-
 class Tables:
-    """``scores`` is the result; ``info`` is the run's ``run.json``."""
+    """``scores`` is the result, and ``record`` says what its candidates, folds and metrics are."""
 
-    def __init__(self, info: dict[str, Any], scores: pd.DataFrame, candidates: list[Entry]) -> None:
-        self.info, self.scores, self.candidates = info, scores, candidates
+    def __init__(self, record: RunRecord, scores: pd.DataFrame) -> None:
+        self.record, self.scores = record, scores
+
+    @property
+    def candidates(self) -> list[Entry]:
+        return self.record.candidates
 
     @property
     def best(self) -> Entry:
-        return next(entry for entry in self.candidates if entry.name == self.info["best"])
+        """The winner: its ``name``, ``label`` and ``params``."""
+        return next(entry for entry in self.candidates if entry.name == self.record.best)
 
     @property
     def titles(self) -> dict[str, str]:
         """Each metric's title by its name. The first metric chose."""
-        return {metric["name"]: metric["title"] for metric in self.info["metrics"]}
+        return {metric.name: metric.title for metric in self.record.metrics}
 
     @property
     def folds(self) -> pd.DataFrame:
         """Each fold's first and last days, its counts, and why it was left out if it was."""
-        return pd.DataFrame(self.info["folds"])
+        table = pd.DataFrame([dict(fold) for fold in self.record.folds])
+        return table.loc[:, table.notna().any() | (table.columns == "left_out")]
 
     @cached_property
     def stages(self) -> list[str]:
@@ -87,9 +59,7 @@ class Tables:
         return next(iter(self.titles)) if name is None else names[name]
 
     def sign(self, metric: str) -> int:
-        return next(
-            1 if one["greater_is_better"] else -1 for one in self.info["metrics"] if one["name"] == metric
-        )
+        return next(1 if one.greater_is_better else -1 for one in self.record.metrics if one.name == metric)
 
     def family(self, grid: str | None = None) -> list[Entry]:
         entries = [entry for entry in self.candidates if grid in (None, entry.grid)]
@@ -179,14 +149,13 @@ class Tables:
         """Candidates by the metric that chose, best first.
 
         ``gap`` is how far one trails the best, on the validation folds that both have. It is ``tied``
-        when a one-sided paired t-test at 5% on those folds cannot tell it from the best.
+        when that gap is within the one margin that those folds' noise gives for all candidates.
         """
         wide = self.sign(self.metric()) * self.by_fold(VALIDATION)
         first = {entry.name: entry for entry in self.candidates[::-1]}
         entries = [first[name] for name in wide.index]
         behind = wide.loc[wide.mean(axis=1, skipna=False).idxmax()] - wide
-        gap, folds = behind.mean(axis=1).to_numpy(), behind.count(axis=1).to_numpy()
-        margin = np.nan_to_num(stats.t.ppf(0.95, folds - 1) * behind.sem(axis=1).to_numpy())
+        gap = behind.mean(axis=1).to_numpy()
         sound = np.array([entry.failure is None for entry in entries])
         complete = wide.notna().all(axis=1).to_numpy()
         board = pd.DataFrame({
@@ -195,7 +164,7 @@ class Tables:
             VALIDATION: self.means(VALIDATION, None, entries)["mean"].to_numpy(),
             TEST: self.means(TEST, None, entries)["mean"].to_numpy(),
             "gap": gap,
-            "tied": (complete | sound) & (gap <= margin),
+            "tied": (complete | sound) & tied(wide.to_numpy(), self.record.overlap),
             "seconds": np.array([entry.seconds for entry in entries], dtype=float),
             "status": [entry.status for entry in entries],
         })  # fmt: skip

@@ -6,69 +6,84 @@ from fnmatch import fnmatchcase
 import pandas as pd
 
 from fraudsel.core.errors import InputError, nearest
-from fraudsel.core.roles import AMOUNT, FILE, ID, LABEL, LABEL_TIME, LINE, ROLES, TIME
+from fraudsel.core.privacy import masked
+from fraudsel.core.roles import AMOUNT, CARD, CURRENCY, FILE, LINE, ROLES, TERMINAL
 from fraudsel.data import reading
 
+RESERVED = tuple(ROLES.values())  # SOON
 
-def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """Columns such as 0 and 1 become "0" and "1", which patterns, estimators and JSON all take."""
-    return frame if all(isinstance(name, str) for name in frame.columns) else frame.rename(columns=str)
+# The roles that describe a payment as it is made. The others say when, which, or what became of it.
+_KNOWN_AT_PAYMENT = (AMOUNT, CARD, TERMINAL, CURRENCY)
 
 
-def matching(tx: pd.DataFrame, pattern: str) -> list[str]:
-    """The columns that a name or a pattern stands for. A pattern skips the roles, the amount aside."""
-    aliases = {str(own).strip().lower(): ROLES[role] for role, own in reading(tx).columns.items()}
-    lowered = pattern.strip().lower()
+def is_pattern(name: str) -> bool:
+    return bool(set(name) & set("*?["))
+
+
+def fitting(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """The names that fit any of the patterns, in any letter case."""
+    lowered = [pattern.strip().lower() for pattern in patterns]
+    return [name for name in names if any(fnmatchcase(name.lower(), pattern) for pattern in lowered)]
+
+
+def matching(tx: pd.DataFrame, pattern: str, never: Sequence[str] = ()) -> list[str]:
+    """The columns that a name or a pattern stands for. A pattern skips ``never``, and the roles but the amount."""
     if pattern in tx.columns:
         return [pattern]
-    if exact := [name for name in tx.columns if str(name).lower() == lowered or name == aliases.get(lowered)]:
+    aliases = {str(own).strip().lower(): ROLES[role] for role, own in reading(tx).columns.items()}
+    lowered = pattern.strip().lower()
+    if exact := [name for name in tx.columns if name.lower() == lowered or name == aliases.get(lowered)]:
         return exact
-    if not set(pattern) & set("*?["):
-        return []
-    free = [name for name in tx.columns if name == AMOUNT or name not in ROLES.values()]
-    return [
-        name for name in free if tx[name].dtype.kind not in "Mm" and fnmatchcase(str(name).lower(), lowered)
-    ]
+    free = [name for name in tx.columns if name not in never and (name == AMOUNT or name not in RESERVED)]
+    return [name for name in fitting(free, [pattern]) if tx[name].dtype.kind not in "Mm"]
 
 
-def _matches(tx: pd.DataFrame, patterns: Iterable[str], built: Sequence[str], option: str) -> list[str]:
-    found: list[str] = []
-    for pattern in patterns:
-        own = matching(tx, pattern)
-        made = [name for name in built if fnmatchcase(name.lower(), pattern.lower())]
-        if not own and not made and not (option == "exclude" and matching_unread(tx, pattern)):
-            known = [*map(str, tx.columns), *reading(tx).unread, *built]
+def _unknown(tx: pd.DataFrame, option: str, pattern: str, built: Sequence[str] = ()) -> InputError:
+    known = [*map(masked, [*tx.columns, *reading(tx).unread]), *built]
+    return InputError(f"{option} names {pattern!r}, which matches no column. {nearest(pattern, known)}")
+
+
+def find(tx: pd.DataFrame, option: str, patterns: Iterable[str]) -> list[str]:
+    """The columns that an option names."""
+    found = {pattern: matching(tx, pattern) for pattern in patterns}
+    if unknown := [pattern for pattern, names in found.items() if not names]:
+        raise _unknown(tx, option, unknown[0])
+    return list(dict.fromkeys(name for names in found.values() for name in names))
+
+
+def excluded(
+    tx: pd.DataFrame, built: Sequence[str], exclude: Sequence[str], *, more_to_come: bool
+) -> set[str]:
+    """With ``more_to_come``, a pattern may be meant for the features of an entity that is yet to be found."""
+    dropped: set[str] = set()
+    for pattern in exclude:
+        found = [*matching(tx, pattern), *fitting([*built, *reading(tx).unread], [pattern])]
+        if not found and not (more_to_come and is_pattern(pattern)):
+            raise _unknown(tx, "exclude", pattern, built)
+        dropped.update(found)
+    return dropped
+
+
+def named(
+    tx: pd.DataFrame, built: Sequence[str], features: Sequence[str], baselines: Sequence[str]
+) -> list[str]:
+    """The user's columns that ``features`` names. A built feature replaces a column of its name."""
+    chosen: list[str] = []
+    for pattern in features:
+        if not (found := matching(tx, pattern, never=baselines)) and not fitting(built, [pattern]):
+            raise _unknown(tx, "features", pattern, built)
+        chosen += [name for name in found if name not in built]
+    return list(dict.fromkeys(chosen))
+
+
+def refuse_unusable(tx: pd.DataFrame, names: Iterable[str]) -> None:
+    for name in names:
+        if (name in RESERVED and name not in _KNOWN_AT_PAYMENT) or tx[name].dtype.kind in "Mm":
             raise InputError(
-                f"{option} names {pattern!r}, which matches no column. {nearest(pattern, known)}"
+                f"{name!r} is a label, an id, a date or an outcome, so it cannot be a feature. Leave it out."
             )
-        found += own + made
-    return list(dict.fromkeys(found))
 
 
-def matching_unread(tx: pd.DataFrame, pattern: str) -> bool:
-    return any(fnmatchcase(name.lower(), pattern.lower()) for name in reading(tx).unread)
-
-
-def choose(
-    tx: pd.DataFrame, built: Sequence[str], features: Sequence[str], exclude: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The built features and the named columns to use. A built feature replaces a column of its name."""
-    dropped = _matches(tx, exclude, built, "exclude")
-    named = [name for name in _matches(tx, features, built, "features") if name not in (*built, *dropped)]
-    for name in named:
-        if name in (LABEL, LABEL_TIME, ID, TIME) or tx[name].dtype.kind in "Mm":
-            raise InputError(
-                f"{name!r} is a label, an id or a date, so it cannot be a feature. Leave it out."
-            )
-    kept = [name for name in built if name not in dropped]
-    if not kept and not named:
-        raise InputError(
-            "There is no feature to learn from: none can be built from the mapped roles, and none is named. "
-            """Name columns with --feature NAME, or all of them with --feature '*' (features=["*"])."""
-        )
-    return kept, named
-
-
-def unused(tx: pd.DataFrame, used: Sequence[str]) -> list[str]:
-    skip = {*used, *ROLES.values(), FILE, LINE}
-    return [str(name) for name in dict.fromkeys([*tx.columns, *reading(tx).unread]) if name not in skip]
+def unused(tx: pd.DataFrame, used: Iterable[str]) -> list[str]:
+    skip = {*used, *FILE, LINE}
+    return [name for name in dict.fromkeys([*tx.columns, *reading(tx).unread]) if name not in skip]

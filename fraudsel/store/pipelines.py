@@ -1,7 +1,6 @@
 """Fitted pipelines as bytes. Loading them runs no code from the bytes."""
 
 import importlib
-import inspect
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,39 +9,51 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from fraudsel.core.errors import InputError
 from fraudsel.core.privacy import reason
-from fraudsel.estimators.recipe import library_estimator, path_of
+from fraudsel.estimators.recipe import library_estimator, library_function, path_of
+from fraudsel.store import boosters
 
 # What fitted library estimators are made of, beyond the types that skops trusts by itself.
 _PARTS = {
     "collections.OrderedDict",
     "collections.defaultdict",
     "numpy.dtype",
+    "builtins.range",
     "lightgbm.basic.Booster",
     "xgboost.core.Booster",
 }
-_PART_MODULES = {
-    "sklearn._loss._loss",
-    "sklearn._loss.link",
-    "sklearn._loss.loss",
-    "sklearn.calibration",
-    "sklearn.ensemble._hist_gradient_boosting.predictor",
-    "sklearn.metrics._dist_metrics",
-    "sklearn.model_selection._split",
-    "sklearn.neighbors._ball_tree",
-    "sklearn.neighbors._kd_tree",
-    "sklearn.neural_network._stochastic_optimizers",
-    "sklearn.tree._tree",
-    "sklearn.utils._bunch",
-}
+# Their classes and functions only compute. Elsewhere, scikit-learn has some that read, write or download files.
+_PART_MODULES = (
+    "sklearn._loss.",
+    "sklearn.calibration.",
+    "sklearn.compose.",
+    "sklearn.ensemble.",
+    "sklearn.feature_selection.",
+    "sklearn.gaussian_process.kernels.",
+    "sklearn.metrics.",
+    "sklearn.model_selection._split.",
+    "sklearn.neighbors.",
+    "sklearn.neural_network.",
+    "sklearn.tree._tree.",
+    "sklearn.utils._bunch.",
+    "sklearn.utils._metadata_requests.",
+    "scipy.interpolate._bsplines.",
+    "scipy.sparse._csr.",
+)
 
 
 def _is_library_type(path: str) -> bool:
     module, _, name = path.rpartition(".")
-    if module in _PART_MODULES:
-        found = getattr(importlib.import_module(module), name, None)
-        return inspect.isclass(found) and found.__module__ == module
+    if path.startswith(_PART_MODULES) and ".tests" not in path:
+        try:
+            return getattr(importlib.import_module(module), name).__module__ == module  # type: ignore[no-any-return]
+        except (ImportError, AttributeError):
+            return False
     estimator = library_estimator(path)
-    return path in _PARTS or (estimator is not None and path_of(estimator) == path)
+    return (
+        path in _PARTS
+        or library_function(path) is not None
+        or (estimator is not None and path_of(estimator) == path)
+    )
 
 
 def _skops() -> Any:
@@ -51,7 +62,7 @@ def _skops() -> Any:
 
 def dumps(pipelines: Sequence[Any]) -> bytes:
     try:
-        return bytes(_skops().dumps(list(pipelines)))
+        return bytes(_skops().dumps(boosters.frozen(list(pipelines))))
     except Exception as error:  # skops has no one error for a type that it cannot write.
         raise InputError(
             f"The model cannot be stored without pickling it ({reason(error)}). Keep its fitted state in "
@@ -79,4 +90,6 @@ def loads(data: bytes, trusted: Iterable[Any]) -> list[Any]:
     with warnings.catch_warnings():
         # The caller checks the loaded model's scores, which says more than a version number.
         warnings.simplefilter("ignore", InconsistentVersionWarning)
-        return list(_skops().loads(data, trusted=_skops().get_untrusted_types(data=data)))
+        loaded = list(_skops().loads(data, trusted=_skops().get_untrusted_types(data=data)))
+    # Format 1 holds boosters with the attributes of the release that fitted them.
+    return boosters.thawed(boosters.frozen(loaded))

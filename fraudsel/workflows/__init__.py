@@ -1,6 +1,1 @@
-"""`select`, and the run that it returns."""
-
-from fraudsel.workflows.run import Run, load_run
-from fraudsel.workflows.selection import select
-
-__all__ = ["Run", "load_run", "select"]
+"""What users call: `select`, `reselect`, `backtest` and the studies, with `Run` and `Project` as their results."""

@@ -1,114 +1,169 @@
 """The main job: choose on validation, estimate on test, fit the winner."""
 
-import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import TIME
+from fraudsel.core.findings import Finding
+from fraudsel.core.privacy import masked
 from fraudsel.core.settings import Settings
+from fraudsel.engine.cache import library_versions
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
-from fraudsel.folds import FINAL, TEST, VALIDATION, PrequentialSplit
-from fraudsel.metrics.named import is_built_in
-from fraudsel.model import Rule
+from fraudsel.folds import TEST, VALIDATION
+from fraudsel.metrics.named import is_built_in, is_registered
+from fraudsel.model.model import Model
+from fraudsel.model.spec import FoldRecord
+from fraudsel.results import Results, RunRecord
+from fraudsel.results.record import MetricRecord
+from fraudsel.results.review import reviewed
+from fraudsel.search import columns
+from fraudsel.search.choose import Choice, choose
 from fraudsel.search.grid import rebuild
-from fraudsel.search.race import Ranking, race, rank
-from fraudsel.workflows import final, record
-from fraudsel.workflows.run import Run
-from fraudsel.workflows.setup import Grids, Study, prepare
+from fraudsel.search.unused import left_on_the_table
+from fraudsel.workflows import decide, describe, final
+from fraudsel.workflows.setup import Setup, prepare
 
 _REASONS_SHOWN = 3
 
 
-def threshold_rule(study: Study) -> Rule:
-    return Rule.parse(study.settings.threshold, study.settings.costs, dated=TIME in study.dataset.tx)
+@dataclass(frozen=True)
+class Selection:
+    """A finished search, whose record has yet to be reviewed."""
+
+    record: RunRecord
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+    model: Model | None
+
+    def results(self, *more: Finding, **changes: Any) -> Results:
+        """With any further findings and fields of the record, and then what the results themselves say."""
+        found = [*self.record.findings, *more]
+        record = self.record.replace(findings=found, notes=[*map(str, found)], **changes)
+        return Results(
+            reviewed(Results(record, self.scores, self.predictions)), self.scores, self.predictions
+        )
 
 
-def search(study: Study, engine: Engine) -> Ranking:
-    """Rank the candidates on the validation folds, and score the test folds, which change nothing."""
-    validation, test, candidates = study.plan.stage(VALIDATION), study.plan.stage(TEST), study.distinct
-    if study.search == "race":
-        ranking = race(engine, candidates, validation, test)
-    else:
-        engine.evaluate(candidates, validation + test)
-        ranking = Ranking(rank(engine, candidates, validation))
-    if not ranking.ranked:
-        reasons = {record.failure(study, engine, one): one.name for one in candidates[::-1]}
+def search(setup: Setup, engine: Engine) -> tuple[Setup, Choice]:
+    """Rank the candidates on the validation folds. The setup comes back with those that were really tried."""
+    choice = choose(engine, setup.distinct, setup.plan, setup.settings, setup.sizing, setup.started)
+    tried, given = {one.name for one in choice.candidates}, {one.name for one in setup.candidates}
+    added = [one for one in choice.candidates if one.name not in given]
+    setup = replace(setup, candidates=[one for one in setup.candidates if one.name in tried] + added)
+    if not choice.ranked:
+        reasons = {describe.failure(setup, engine, one): one.name for one in setup.candidates[::-1]}
         listed = "; ".join(f"{name}: {why}" for why, name in [*reasons.items()][::-1][:_REASONS_SHOWN])
         raise InputError(
             f"Every candidate failed on a validation fold, so mend the grids or the data. {listed}"
         )
-    return ranking
+    return setup, choice
 
 
-def conclude(study: Study, engine: Engine, winner: Candidate, dropped: dict[str, int]) -> Run:
-    if why := record.failure(study, engine, winner):
+def _unused(setup: Setup) -> tuple[list[str], list[Finding]]:
+    """The columns that no model saw, and whether those that the user has not ruled out would help."""
+    tx, settings = setup.dataset.tx, setup.settings
+    unused = columns.unused(tx, [*setup.dataset.features.names, *setup.dataset.features.columns])
+    ruled_out = {
+        name for pattern in (*settings.exclude, *settings.baselines) for name in columns.matching(tx, pattern)
+    }
+    open_columns = [
+        name for name in unused if name in tx and name not in ruled_out and name != settings.groups
+    ]
+    return [*map(masked, unused)], left_on_the_table(
+        tx, setup.dataset, setup.plan, open_columns, settings.seed
+    )
+
+
+def conclude(setup: Setup, engine: Engine, choice: Choice, winner: Candidate) -> Selection:
+    plan, features = setup.plan, setup.dataset.features
+    engine.evaluate([winner], plan.stage(VALIDATION) + plan.stage(TEST))
+    if why := describe.failure(setup, engine, winner):
         raise InputError(
             f"The winner, {winner.name}, failed after it was chosen: {why}. Test folds never change the choice, "
             "so mend that candidate or take it out of the grid."
         )
-    predictions, decision = final.decide(study, engine, winner, threshold_rule(study))
-    info = record.describe(study, engine, winner, dropped)
-    info |= {"decision": decision, "model": None, "importance": None, "drift": None}
-    if not decision["met"]:
-        info["notes"].append(
-            f"No threshold meets {decision['rule']} on the validation folds; the nearest miss is used."
-        )
-    model = None
-    if study.settings.refit:
-        model = final.final_model(study, engine, winner, decision)
-        info |= {"model": model.spec, **final.explain(study, model, predictions)}
-        if model.spec["vote"]:
-            info["vote_test"] = final.vote_scores(study, model)
-            figures = "".join(
-                f" Its own test {name} is {value:.3f}." for name, value in info["vote_test"].items()
-            )
-            info["notes"].append(
-                f"The final model is a vote of the winner's validation folds' models.{figures}"
-            )
-        elif (used := model.spec["trained_on"])["stage"] != FINAL:
-            info["notes"].append(
-                f"The latest labelled window has only one class, so the model is fitted on the days from "
-                f"{used['train_first']} to {used['train_last']}. Check that labels still arrive."
-            )
-    info["fits"] = engine.fits
-    return Run(info, record.long_table(study, engine), predictions, model)
+    predictions, decision = decide.decide(setup, engine, winner)
+    unused, left = _unused(setup)
+    findings = [*setup.findings, *choice.findings, *describe.fit_findings(setup, engine), *left]
+    if not decision.met:
+        text = f"No threshold meets {decision.rule} on the validation folds; the nearest miss is used."
+        findings.append(Finding("threshold_not_met", "warning", text))
+    model = importance = drift = vote_test = None
+    if setup.settings.refit:
+        model = final.fit(setup, engine, winner, decision)
+        importance, drift = final.on_latest_days(setup, model, predictions)
+        vote_test = final.vote_scores(setup, model) if model.spec.vote else None
+        findings += final.findings(model, vote_test)
+    record = RunRecord(
+        best=winner.name,
+        test=decide.headline(setup, engine, winner, predictions, decision, TEST),
+        validation=decide.headline(setup, engine, winner, predictions, decision, VALIDATION),
+        optimistic=plan.optimistic or not plan.stage(TEST),
+        as_of=None if plan.as_of is None else str(plan.as_of),
+        delay_days=plan.delay_days if plan.timeline else None,
+        maturity_days=plan.maturity_days,
+        unreported_share=plan.unreported_share,
+        findings=findings,
+        settings=describe.stored_settings(setup),
+        metrics=[
+            MetricRecord(name=m.name, title=m.title, greater_is_better=m.greater_is_better)
+            for m in setup.metrics
+        ],
+        folds=[FoldRecord.of(fold, left_out=plan.left_out.get(fold)) for fold in plan.folds],
+        overlap=plan.overlap,
+        features=features.names,
+        feature_set=features,
+        entities=features.entities,
+        discovery=setup.discovery,
+        unused_columns=unused,
+        versions=library_versions(),
+        data=describe.data_record(setup),
+        candidates=[
+            describe.entry(setup, engine, one, choice.dropped.get(one.name)) for one in setup.candidates
+        ],
+        trials=choice.trials,
+        fits=engine.fits,
+        decision=decision,
+        model=model.spec if model else None,
+        importance=importance,
+        drift=drift,
+        vote_test=vote_test,
+    )
+    return Selection(record, describe.long_table(setup, engine), predictions, model)
 
 
-def _select(study: Study) -> Run:
-    threshold_rule(study)  # A mistyped rule should fail before the search, not after it.
-    with Engine(study.dataset, study.metrics, study.settings) as engine:
-        ranking = search(study, engine)
-        return conclude(study, engine, ranking.ranked[0], ranking.dropped)
+def run_selection(setup: Setup) -> Selection:
+    with Engine(setup.dataset, setup.metrics, setup.settings) as engine:
+        setup, choice = search(setup, engine)
+        return conclude(setup, engine, choice, choice.ranked[0])
 
 
-def select(tx: pd.DataFrame, grids: Grids = None, **settings: Any) -> Run:
-    """Choose a model on the validation folds, estimate it on the test folds, and fit it on the latest rows.
-
-    With no grids, the built-in portfolio is searched. The other arguments are:
-    """
-    return _select(prepare(tx, grids, Settings.of(settings)))
+def stored_winner(results: Results, trusted: Iterable[Any]) -> Candidate:
+    best = results.best
+    return rebuild(best.name, best.label, best.params, best.recipe, trusted)
 
 
-select.__doc__ = f"{inspect.getdoc(select)}\n\n{inspect.getdoc(Settings)}"
-# The arguments are written once, in Settings; this shows them to help() and to a notebook's completion.
-_FIRST, _REST = (list(inspect.signature(one).parameters.values()) for one in (select, Settings))
-select.__signature__ = inspect.Signature(_FIRST[:2] + _REST)  # type: ignore[attr-defined]
-
-
-def stored_winner(run: Run) -> Candidate:
-    best = run.best
-    return rebuild(best.name, best.label, best.params, best.recipe, run.trusted)
-
-
-def refit(run: Run, tx: pd.DataFrame, changes: dict[str, Any]) -> Run:
-    stored = run.info["settings"]
-    kept = {
-        name: stored[name] for name in ("build", "features", "exclude", "allow", "threshold", "final", "seed")
+def refit_setup(results: Results, tx: pd.DataFrame, trusted: Iterable[Any], changes: dict[str, Any]) -> Setup:
+    """A search of a stored winner alone, with its run's entities and settings unless ``changes`` has others."""
+    record, stored = results.record, results.record.settings
+    known = [name for name in stored.metrics or [] if is_built_in(name) or is_registered(name)]
+    kept = dict(stored) | {"entities": record.entities, "discover": False, "budget": None, "trials": None}
+    kept |= {"metrics": known or None, "refit": True}
+    if "cv" in changes:
+        kept |= dict.fromkeys(("as_of", "delay_days", "n_folds", "train_days", "test_days"))
+    kept |= {
+        name: describe.restored_splitter(name, kept[name])
+        for name in ("cv", "holdout")
+        if name not in changes
     }
-    kept |= {"costs": run.costs, "metrics": [name for name in stored["metrics"] if is_built_in(name)] or None}
-    if isinstance(stored["cv"], dict):
-        kept |= {"cv": PrequentialSplit(**stored["cv"]), "as_of": stored["as_of"]}
-    return _select(prepare(tx, None, Settings.of(kept | changes), only=[stored_winner(run)]))
+    setup = prepare(tx, None, Settings.of(kept | changes), only=[stored_winner(results, trusted)])
+    timeline, as_of = setup.plan.timeline, setup.plan.as_of
+    if timeline and as_of and kept["as_of"] and "as_of" not in changes and timeline.last_day > as_of:
+        text = f"The run was made as of {as_of}, and so is this one, though the rows go on to {timeline.last_day}."
+        mend = "To use the newer rows, give a later --as-of (as_of=None stands at the end)."
+        return replace(setup, findings=[*setup.findings, Finding("newer_rows", "warning", text, mend)])
+    return setup

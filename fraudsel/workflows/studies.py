@@ -16,7 +16,8 @@ from fraudsel.engine.fitting import State, advance
 from fraudsel.estimators.prepare import arrange
 from fraudsel.folds import VALIDATION, PrequentialSplit
 from fraudsel.search.grid import Grid
-from fraudsel.workflows import Run, select
+from fraudsel.workflows.run import Run
+from fraudsel.workflows.select import select
 from fraudsel.workflows.setup import prepare
 
 RATIOS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
@@ -97,21 +98,21 @@ def resampling_leak(
     "honest" resamples inside each fold. "flattered" makes the mistake on purpose: it resamples the whole
     table, then splits it. Made-up rows have no date or card, so both use stratified folds. No model comes of it.
     """
-    settings = {"holdout": None, "refit": False, **settings}
+    settings = {"holdout": None, "refit": False, "discover": False, **settings}
     settings["cv"] = settings.get("cv") or StratifiedKFold(
-        5, shuffle=True, random_state=settings.get("seed", 0)
+        settings.pop("n_folds", 5), shuffle=True, random_state=settings.get("seed", 0)
     )
     if isinstance(settings["cv"], PrequentialSplit):
         raise InputError("Resampled rows have no dates, so this study needs stratified folds. Leave cv out.")
     grid = _grid(estimator, sampler, ratios, steps)
-    study = prepare(tx, [grid], Settings.of(settings))
-    if (metric := study.metrics[0]).roles:
+    setup = prepare(tx, [grid], Settings.of(settings))
+    if (metric := setup.metrics[0]).roles:
         raise InputError(
             f"Made-up rows have no {metric.roles[0]}, which {metric.name} needs. Put another metric first."
         )
     honest = _by_ratio(select(tx, [grid], **settings)).iloc[:, 0].dropna()
-    rows, dataset, flattered = study.plan.final.train, study.dataset, []
-    for candidate in study.candidates:
+    rows, dataset, flattered = setup.plan.final.train, setup.dataset, []
+    for candidate in setup.candidates:
         if candidate.params["sampler__sampling_strategy"] not in honest.index:
             continue
         state, chain = (
@@ -132,7 +133,7 @@ def resampling_leak(
         run = select(
             table.assign(**{LABEL: state.y}),
             [Grid(clone(estimator))],
-            **wrong | {"metrics": study.metrics[:1]},
+            **wrong | {"metrics": setup.metrics[:1]},
         )
-        flattered.append(next(iter(run.info[VALIDATION].values())))
+        flattered.append(next(iter(run.record.validation.values())))
     return pd.DataFrame({"honest": honest, "flattered": flattered})

@@ -126,7 +126,7 @@ def test_no_command_overwrites_what_it_did_not_write(fraudsel, tmp_path):
     ("config", "mend"),
     [
         ("delay_day = 3", "'delay_days'"),
-        ("train_days = 3", "under [folds]"),
+        ("kind = 'time'", "under [folds]"),
         ("[folds]\nn_fold = 3", "'n_folds'"),
         ("seed = 'x'", "seed"),
         ("seed = ", "not TOML"),

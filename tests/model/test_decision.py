@@ -19,7 +19,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 import fraudsel as fs
 from fraudsel.metrics import Truth
-from fraudsel.model import Calibration, Rule
+from fraudsel.model.calibration import Calibration
+from fraudsel.model.thresholds import Rule
 from fraudsel.store import pipelines as persist
 
 AS_OF = "2018-07-15"

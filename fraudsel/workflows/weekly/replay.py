@@ -17,10 +17,11 @@ from fraudsel.core.files import StrPath, new_folder, write_table
 from fraudsel.core.settings import Settings
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import TEST, VALIDATION, Fold, PrequentialSplit, Timeline, dated_plan
-from fraudsel.search.portfolio import WINDOWS
+from fraudsel.results.record import FORMAT
+from fraudsel.search.portfolio import LONGEST_DAYS
 from fraudsel.search.race import leading_values, rank
-from fraudsel.workflows.record import FORMAT
-from fraudsel.workflows.setup import Grids, Study, as_grids, dated_study_inputs, prepare, shortest_window
+from fraudsel.workflows.keywords import takes
+from fraudsel.workflows.setup import Grids, Setup, as_grids, dated_inputs, prepare, shortest_window
 from fraudsel.workflows.weekly.challenge import challenge, first_test_day
 
 NEVER, OURS = "never re-select", "keep or switch"
@@ -63,7 +64,7 @@ class Backtest:
     def save(self, folder: StrPath) -> Path:
         from fraudsel.report import render_backtest
 
-        with new_folder(folder, last="backtest.json") as scratch:
+        with new_folder(folder) as scratch:
             write_table(self.weeks, scratch / "weeks.csv")
             write_table(self.summary.reset_index(), scratch / "summary.csv")
             (scratch / "report.html").write_text(
@@ -88,7 +89,12 @@ def _all_folds(timeline: Timeline, cv: PrequentialSplit, grids: Grids, weeks: in
     if given := as_grids(grids):
         window = max(cv.train_days, *(days or 0 for grid in given for days in grid.windows))
     else:
-        window = max([cv.train_days, *(days for days in WINDOWS if room(days) >= (weeks or _FEWEST_WEEKS))])
+        window = max(
+            [
+                cv.train_days,
+                *(days for days in (28, 56, LONGEST_DAYS) if room(days) >= (weeks or _FEWEST_WEEKS)),
+            ]
+        )
     if (short := (weeks or 1) - room(window)) > 0:
         need = replace(cv, n_folds=lead_in + (weeks or 1), train_days=window).days_needed(TEST, maturity)
         mend = (
@@ -102,24 +108,24 @@ def _all_folds(timeline: Timeline, cv: PrequentialSplit, grids: Grids, weeks: in
     return replace(cv, n_folds=lead_in + (weeks or room(window)), as_of=as_of)
 
 
-def _known_then(study: Study, cv: PrequentialSplit, outcome: Fold) -> list[Fold]:
+def _known_then(setup: Setup, cv: PrequentialSplit, outcome: Fold) -> list[Fold]:
     """The folds that the job would have used on the first day of ``outcome``, with the labels of that day."""
-    day, first = first_test_day(outcome), first_test_day(study.plan.folds[0])
-    assert study.plan.timeline
+    day, first = first_test_day(outcome), first_test_day(setup.plan.folds[0])
+    assert setup.plan.timeline
     try:
-        plan = dated_plan(study.plan.timeline, replace(cv, as_of=day, anchor=day), latest_only=True)
-        usable = plan.without_empty_folds(shortest_window(study.candidates, cv)).stage(VALIDATION)
+        plan = dated_plan(setup.plan.timeline, replace(cv, as_of=day, anchor=day), latest_only=True)
+        usable = plan.without_empty_folds(shortest_window(setup.candidates, cv)).stage(VALIDATION)
     except InputError:  # Too early in the history, or no fraud to go by: the job would have stopped.
         return []
     return usable if first_test_day(plan.folds[0]) >= first else []
 
 
-def _replay(study: Study, engine: Engine, cv: PrequentialSplit) -> list[dict[str, Any]]:
+def _replay(setup: Setup, engine: Engine, cv: PrequentialSplit) -> list[dict[str, Any]]:
     rows, held, earlier = [], dict[str, Any](), dict[str, dict[str, float]]()
-    engine.evaluate(study.distinct, study.plan.stage(VALIDATION))
-    for outcome in study.plan.stage(VALIDATION):
-        if not (folds := _known_then(study, cv, outcome)) or not (
-            ranked := rank(engine, study.distinct, folds)
+    engine.evaluate(setup.distinct, setup.plan.stage(VALIDATION))
+    for outcome in setup.plan.stage(VALIDATION):
+        if not (folds := _known_then(setup, cv, outcome)) or not (
+            ranked := rank(engine, setup.distinct, folds)
         ):
             continue
         scores = leading_values(engine, ranked, folds)
@@ -132,7 +138,7 @@ def _replay(study: Study, engine: Engine, cv: PrequentialSplit) -> list[dict[str
             earlier[first_test_day(fold)] = {
                 one.name: value for one, value in zip(ranked, column, strict=True)
             }
-        after = rank(engine, study.distinct, [outcome])
+        after = rank(engine, setup.distinct, [outcome])
         for rule, pick in picks.items():
             if why := engine.outcomes[pick.name, outcome].failure:
                 raise InputError(
@@ -140,7 +146,7 @@ def _replay(study: Study, engine: Engine, cv: PrequentialSplit) -> list[dict[str
                 )
             got, best = leading_values(engine, [pick, after[0]], [outcome])[:, 0]
             facts = {
-                "score": study.metrics[0].sign * got,
+                "score": setup.metrics[0].sign * got,
                 "regret": best - got,
                 "switched": held.get(rule, pick) is not pick,
             }
@@ -149,19 +155,20 @@ def _replay(study: Study, engine: Engine, cv: PrequentialSplit) -> list[dict[str
     return rows
 
 
+@takes(Settings)
 def backtest(tx: pd.DataFrame, grids: Grids = None, *, weeks: int | None = None, **settings: Any) -> Backtest:
     """Compare four rules for choosing each week's model, over the latest ``weeks`` or all that the data allows.
 
-    It takes `select`'s other arguments. Each week sees only the labels known by then.
+    Each week sees only the labels known by then.
     """
     options = Settings.of(settings)
-    tx, cv = dated_study_inputs(tx, options, "A backtest")
+    tx, cv = dated_inputs(tx, options, "A backtest")
     if weeks is not None:
         whole_number("weeks", weeks)
-    options = options.replace(cv=_all_folds(Timeline(tx, cv.delay_days), cv, grids, weeks))
-    study = prepare(tx, grids, options, latest_only=True)
-    with Engine(study.dataset, study.metrics[:1], options) as engine:
-        rows = _replay(study, engine, cv)
+    options = options.replace(cv=_all_folds(Timeline(tx, cv.delay_days), cv, grids, weeks), n_folds=None)
+    setup = prepare(tx, grids, options, latest_only=True)
+    with Engine(setup.dataset, setup.metrics[:1], options) as engine:
+        rows = _replay(setup, engine, cv)
         if not rows:
             why = next((outcome.failure for outcome in engine.outcomes.values() if outcome.failure), None)
             raise InputError(
@@ -169,4 +176,6 @@ def backtest(tx: pd.DataFrame, grids: Grids = None, *, weeks: int | None = None,
             )
         table = pd.DataFrame(rows)
         kept = table[table["as_of"].isin(np.unique(table["as_of"])[-(weeks or 0) :])]
-        return Backtest(kept.reset_index(drop=True), study.metrics[0].title, study.notes, engine.fits)
+        return Backtest(
+            kept.reset_index(drop=True), setup.metrics[0].title, [*map(str, setup.findings)], engine.fits
+        )
