@@ -34,6 +34,5 @@ class Request:
         return self._options(config_file.Inputs).given
 
     def settings(self, kind: type[AnyMachine], *, user_cache: bool = True) -> AnyMachine:
-        return self._options(
-            kind, **({"cache": platformdirs.user_cache_dir("fraudsel")} if user_cache else {})
-        )
+        cache = {"cache": platformdirs.user_cache_dir("fraudsel")} if user_cache else {}
+        return self._options(kind, isolate=True, **cache)
