@@ -25,7 +25,7 @@ def _thinned(ratio):
 def _grids():
     scale = [("scale", fs.make("standard_scaler"))]
     forest, tree = fs.make("forest", **SEED), fs.make("tree", **SEED)
-    cleaning = [*_thinned(0.02), *scale, ("clean", fs.make("smote_enn", **SEED))]
+    cleaning = [*_thinned(0.05), *scale, ("clean", fs.make("smote_enn", **SEED))]
     return {
         "linear": fs.Grid(
             fs.make("logistic_regression"), {"clf__C": np.logspace(-3, 2, 6).tolist()}, steps=scale
@@ -42,7 +42,7 @@ def _grids():
         "a dear sampler": fs.Grid(tree, {"clf__max_depth": [2, 4, 6]}, steps=cleaning),
         "a sampler, then small forests": fs.Grid(
             forest,
-            {"under__sampling_strategy": [0.05, 0.2], "clf__n_estimators": [10, 20, 40]},
+            {"under__sampling_strategy": [0.1, 0.3], "clf__n_estimators": [10, 20, 40]},
             steps=_thinned(0.1),
         ),
     }
@@ -66,7 +66,7 @@ def _ours(tx, grid, split):
 
 def six_grids(sizes=tuple(CARDS), names=None):
     for size in sizes:
-        log = fs.simulate(n_cards=CARDS[size], n_terminals=max(2 * CARDS[size], 3000), n_days=90, seed=1)
+        log = fs.simulate(n_cards=CARDS[size], n_terminals=10_000, n_days=90, seed=1)
         tx, shape = fs.add_features(log, "handbook"), {"train_days": 14, "n_folds": 3}
         folds = [
             fold

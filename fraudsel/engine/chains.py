@@ -85,49 +85,56 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def threads_for(classifiers: Sequence[Any], cores: int) -> int:
-    """How many threads each of these fits may have, of those that can use several.
-
-    LightGBM keeps one count for the whole process, and crashes if a fit beside it sets another.
-    """
-    boosters = [one for one in classifiers if any(is_a(part, LIGHTGBM) for part in parts_of(one))]
-    return max(cores // len(classifiers), 1) if all(map(can_spread, boosters)) else 1
-
-
 def worth_threads(state: State, classifier: Any) -> bool:
-    """Whether the fit is large enough. A forest's trees do not wait for each other, so any is."""
-    return not is_a(classifier, LIGHTGBM) or (state.X is not None and state.X.size >= _CELLS_FOR_THREADS)
+    """Whether it may use several, and is large enough. A forest's trees do not wait for each other, so any is."""
+    small = is_a(classifier, LIGHTGBM) and (state.X is None or state.X.size < _CELLS_FOR_THREADS)
+    return not small and can_spread(classifier)
 
 
 class Walk:
-    """Turns trees into jobs. The steps that took longest on earlier folds go first, so that threads end together."""
+    """Turns trees into jobs, in such a way that the cores finish together.
+
+    The steps that took longest on earlier folds go first. The last forests get every core, and a few boosters
+    share them out. LightGBM keeps one thread count for the whole process, and crashes if a fit beside it sets
+    another, so the boosters of one call all get the same.
+    """
 
     def __init__(self, pool: Pool, cores: int) -> None:
         self._pool, self._cores, self._seconds = pool, cores, dict[str, float]()
+        self._unstarted: list[Any] = []
+        self._booster_threads = 1
 
     def jobs(self, trees: Sequence[tuple[Callable[[], State], Node]]) -> list[Job]:
         """For each tree, a job that makes its rows and returns the jobs of its first steps."""
-        leaves = [leaf.step for _, root in trees for leaf in root.classifiers()]
-        threads = threads_for(leaves, self._cores) if 0 < 2 * len(leaves) <= self._cores else 1
-        return [partial(self._start, make, root, threads) for make, root in trees]
+        self._unstarted = fits = [leaf.step for _, root in trees for leaf in root.classifiers()]
+        boosters = (one for one in fits if any(is_a(part, LIGHTGBM) for part in parts_of(one)))
+        share = self._cores // len(fits)
+        self._booster_threads = share if share > 1 and all(map(can_spread, boosters)) else 1
+        return [partial(self._start, make, root) for make, root in trees]
 
-    def _start(self, make: Callable[[], State], root: Node, threads: int) -> list[Job]:
+    def _start(self, make: Callable[[], State], root: Node) -> list[Job]:
         state = make()
-        if threads == self._cores and not worth_threads(state, next(root.classifiers()).step):
-            threads = 1  # It is the only fit, so no other has to agree.
-        return self._next(self._pool.hold(state), root, threads)
+        if self._booster_threads == self._cores > 1 and not worth_threads(state, self._unstarted[0]):
+            self._booster_threads = 1  # It is the only fit, so no other has to agree.
+        return self._next(self._pool.hold(state), root)
 
     def _longest(self, node: Node) -> float:
         return max(self._seconds.get(leaf.key, float("inf")) for leaf in node.classifiers())
 
-    def _next(self, rows: Any, parent: Node, threads: int) -> list[Job]:
+    def _next(self, rows: Any, parent: Node) -> list[Job]:
         nodes = sorted(parent.after.values(), key=self._longest, reverse=True)
-        return [partial(self._fit, rows, node, threads) for node in nodes]
+        return [partial(self._fit, rows, node) for node in nodes]
 
-    def _fit(self, rows: Any, node: Node, threads: int) -> list[Job]:
+    def _threads(self, classifier: Any) -> int:
+        self._unstarted.pop()
+        if kind_of(classifier) == LIGHTGBM:
+            return self._booster_threads
+        return self._cores if len(self._unstarted) < self._cores and can_spread(classifier) else 1
+
+    def _fit(self, rows: Any, node: Node) -> list[Job]:
         if not node.ends:
-            return self._next(self._pool.advance(rows, node), node, threads)
-        results = self._pool.finish(rows, node, threads if threads > 1 and can_spread(node.step) else 1)
+            return self._next(self._pool.advance(rows, node), node)
+        results = self._pool.finish(rows, node, self._threads(node.step))
         self._seconds[node.key] = max(fitted.seconds for fitted in results)
         for (_, receive), fitted in zip(node.ends, results, strict=True):
             receive(fitted)

@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -26,7 +26,7 @@ from fraudsel.engine.fitting import Fitted, State, advance, pass_through, with_t
 from fraudsel.engine.ledger import TRAIN, Ledger, Outcome
 from fraudsel.engine.local import LocalPool
 from fraudsel.engine.progress import Bar
-from fraudsel.estimators.ensembles import can_spread
+from fraudsel.estimators.prepare import prepares_itself
 from fraudsel.estimators.responses import Blend, blended
 from fraudsel.estimators.weights import forget_requests
 from fraudsel.folds import Fold
@@ -62,6 +62,7 @@ class Engine:
                 LocalPool(self.cores, folder, isolate) if local else DaskPool(settings.scheduler)
             )
             opened.callback(self._pool.close)
+            self._bar = opened.enter_context(closing(Bar(settings.progress)))
             self._opened = opened.pop_all()
         self._walk = Walk(self._pool, self.cores if local else 1)
         self._ledger = Ledger(dataset, metrics, settings.train_scores, self._cache is not self._scratch)
@@ -73,8 +74,11 @@ class Engine:
         self._opened.close()
 
     def keeps(self, candidate: Candidate) -> bool:
-        """Whether what is stored of the candidate outlasts this run."""
-        return candidate.cacheable and self._cache is not self._scratch
+        """Whether its fitted model is worth storing: the store outlasts this run, and it holds no text value."""
+        raw = self.dataset.text and any(
+            prepares_itself(one.steps) for one in candidate.members or [candidate]
+        )
+        return candidate.cacheable and self._cache is not self._scratch and not raw
 
     def store(self, candidate: Candidate) -> Store:
         return self._cache if candidate.cacheable else self._scratch
@@ -141,11 +145,11 @@ class Engine:
         if not pairs:
             return
         trees: dict[tuple[Fold, int | None, str], tuple[Callable[[], State], Node]] = {}
-        bar = Bar(self.settings.progress, len(pairs))
+        self._bar.expect(len(pairs))
 
         def received(candidate: Candidate, fold: Fold, fitted: Fitted) -> None:
             receive(candidate, fold, fitted)
-            bar.advance()
+            self._bar.advance()
 
         # The longest windows go first, since their fits take longest.
         for candidate, fold in sorted(pairs, key=lambda pair: -(pair[0].train_days or 0)):
@@ -158,8 +162,7 @@ class Engine:
                 targets = self._ledger.targets(candidate, fold)
                 trees[start] = partial(self._rows, chain, fold, days, targets, get_config()), Node()
             trees[start][1].add(chain, partial(received, candidate, fold))
-        with bar:
-            threads.run(self._walk.jobs(list(trees.values())), self._pool.threads)
+        threads.run(self._walk.jobs(list(trees.values())), self._pool.threads)
         self.fits += len(pairs)
 
     def predictions(self, candidate: Candidate, fold: Fold) -> Predictions:
@@ -185,7 +188,7 @@ class Engine:
             state = self._rows(chain, fold, candidate.train_days, (), get_config())
             if state.failure:
                 raise ValueError(state.failure)
-            spread = can_spread(classifier) and worth_threads(state, classifier)
+            spread = worth_threads(state, classifier)
             for step in chain.steps[:-1]:
                 state = advance(state, *step)
             state = advance(state, name, with_threads(classifier, self.cores if spread else 1), last=True)

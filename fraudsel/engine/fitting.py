@@ -14,8 +14,7 @@ from fraudsel.core.arrays import Floats
 from fraudsel.core.privacy import reason
 from fraudsel.engine.threads import noting
 from fraudsel.estimators.ensembles import predict_sizes
-from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, kind_of, library_of, parts_of
-from fraudsel.estimators.recipe import own_objects
+from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, kind_of, library_of
 from fraudsel.estimators.responses import ranking_score as ranking_score
 from fraudsel.estimators.weights import carried, fit_weighted, unweighted_part
 from fraudsel.metrics import Predictions
@@ -55,9 +54,13 @@ class Fitted:
 
 
 def _might_write(step: Any) -> bool:
-    parts = [part for part in parts_of(step) if hasattr(part, "get_params") and not isinstance(part, type)]
-    in_place = any(getattr(part, "copy", True) is False or hasattr(part, "func") for part in parts)
-    return in_place or library_of(step) not in ESTIMATOR_LIBRARIES or any(True for _ in own_objects(step))
+    if library_of(step) not in ESTIMATOR_LIBRARIES:
+        return True
+    for name, value in step.get_params().items():
+        foreign = hasattr(value, "fit") and library_of(value) not in ESTIMATOR_LIBRARIES
+        if foreign or callable(value) or (value is False and name.rpartition("__")[2].startswith("copy")):
+            return True
+    return False
 
 
 def _private(step: Any, X: Any) -> Any:
@@ -136,7 +139,7 @@ def finish(state: State, classifier: Any, sizes: Sequence[int | None], threads: 
             made = [predict_sizes(model, _private(classifier, target), sizes) for target in done.targets]
     except Exception as error:  # As above.
         return [Fitted(failure=reason(error))] * len(sizes)
-    per_member = (time.perf_counter() - start) * threads / max(size or 1 for size in sizes)
+    per_member = (time.perf_counter() - start) / max(size or 1 for size in sizes)
     return [
         Fitted([one[size] for one in made], state.seconds + per_member * (size or 1), done.notes)
         for size in sizes

@@ -97,13 +97,13 @@ class Ledger:
             if failure := record["errors"].get(self._metrics[0].name):
                 return Outcome(failure=failure)
             notes |= dict.fromkeys([*record["notes"], *record["errors"].values()])
-        return Outcome(values, record["seconds"], list(notes)) if record else None
+        return Outcome(values, record["seconds"], list(notes))
 
     def _record(self, store: Store, key: str, rows: Any, given: Any) -> dict[str, Any] | None:
         """One target's scores, computing only those that are not stored. The user's own metrics never are."""
         scores_key = digest(key, self._truth_key(*rows))
         record = store.get_record(scores_key)
-        known, own, errors = record.get("values", {}), {}, {}
+        known, own, errors = record.get("values", {}), dict[str, float](), {}
         if not (missing := [metric for metric in self._metrics if metric.key not in known]):
             return {**record, "errors": {}}
         if not (given := given or store.get_predictions(key)):

@@ -1,42 +1,48 @@
 """The progress bar."""
 
 import sys
-from typing import Any, Self
+from typing import Any
 
 
 class Bar:
-    """Counts fits on standard error, and leaves no trace. By default it shows in terminals and notebooks."""
+    """Counts fits on standard error, from the first one on. By default it shows in terminals and notebooks."""
 
-    def __init__(self, shown: bool | None, total: int) -> None:
+    def __init__(self, shown: bool | None) -> None:
         notebook = type(sys.stderr).__module__.startswith("ipykernel")
+        self._shown = (notebook or sys.stderr.isatty()) if shown is None else shown
         self._progress: Any = None
-        if sys.stderr.isatty() or notebook if shown is None else shown:
-            from rich import console, progress
+        self._total = 0
 
-            # A notebook follows a terminal's carriage returns, and needs no widget for that.
-            screen = console.Console(
-                stderr=True, force_terminal=True, force_interactive=True, force_jupyter=False
-            )
-            columns = (
-                "Fitting",
-                progress.BarColumn(),
-                progress.MofNCompleteColumn(),
-                progress.TimeElapsedColumn(),
-            )
-            self._progress = progress.Progress(
-                *columns, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False
-            )
-            self._task = self._progress.add_task("", total=total)
+    def _start(self) -> None:
+        from rich import console, progress
 
-    def __enter__(self) -> Self:
+        # A notebook follows a terminal's carriage returns, and needs no widget for that.
+        screen = console.Console(
+            stderr=True, force_terminal=True, force_interactive=True, force_jupyter=False
+        )
+        columns = "Fitting", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+        self._progress = progress.Progress(
+            *columns,
+            console=screen,
+            refresh_per_second=2,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._task = self._progress.add_task("")
+        self._progress.start()
+
+    def expect(self, fits: int) -> None:
+        self._total += fits
+        if self._shown and not self._progress:
+            self._start()
         if self._progress:
-            self._progress.start()
-        return self
+            self._progress.update(self._task, total=self._total)
 
     def advance(self) -> None:
         if self._progress:
             self._progress.advance(self._task)
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._progress:
             self._progress.stop()

@@ -21,9 +21,13 @@ def lightgbm_parameters() -> dict[str, str]:
     return {alias: main for main in sorted(aliases) for alias in aliases[main]}
 
 
+def defaults_of(thing: Any) -> dict[str, Any]:
+    """The parameters that its class and bases name, and their defaults."""
+    return _defaults(thing.__class__)
+
+
 @functools.cache
-def defaults_of(kind: type) -> dict[str, Any]:
-    """The parameters that a class and its bases name, and their defaults."""
+def _defaults(kind: type) -> dict[str, Any]:
     inits = [vars(base)["__init__"] for base in reversed(kind.__mro__) if "__init__" in vars(base)]
     return {name: p.default for init in inits for name, p in inspect.signature(init).parameters.items()}
 
@@ -40,7 +44,7 @@ def spelt_once(booster: Any, searched: Collection[str] = ()) -> Any:
     if not is_a(booster, LIGHTGBM, XGBOOST):
         return booster
     main = lightgbm_parameters() if is_a(booster, LIGHTGBM) else XGBOOST_ALIASES
-    params, defaults = booster.get_params(deep=False), defaults_of(type(booster))
+    params, defaults = booster.get_params(deep=False), defaults_of(booster)
     spellings: dict[str, list[str]] = {}
     for name in params:
         spellings.setdefault(main.get(name, name), []).append(name)

@@ -103,5 +103,5 @@ class OnNumbers(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        scaled = np.asarray(self.scaler_.transform(_numbers(X, self.places_))).T if self.places_ else []
+        scaled: Any = np.asarray(self.scaler_.transform(_numbers(X, self.places_))).T if self.places_ else []
         return placed(X, dict(zip(self.places_, scaled, strict=True)), list(X.columns))

@@ -16,7 +16,13 @@ from fraudsel.estimators.responses import Outliers
 # Past this many values, a booster's own splits see too few rows of each, and fraud rates do better.
 MOST_NATIVE = 250
 _HISTOGRAMS = "sklearn.HistGradientBoostingClassifier"
-_READ_TEXT = ("sklearn.ColumnTransformer", "sklearn._BaseEncoder")
+_READ_TEXT = (
+    "sklearn.ColumnTransformer",
+    "sklearn.OneHotEncoder",
+    "sklearn.OrdinalEncoder",
+    "sklearn.TargetEncoder",
+)
+_IMPUTERS = ("sklearn.SimpleImputer", "sklearn.KNNImputer", "sklearn.IterativeImputer")
 _LISTS_CATEGORIES = (
     "categorical_feature",
     "categorical_features",
@@ -52,8 +58,8 @@ def _pickers(steps: Steps) -> Steps:
 
 
 def prepares_itself(steps: Steps) -> bool:
-    """Whether the first step after the pickers is the user's own way with text and gaps."""
-    step = steps[len(_pickers(steps))][1]
+    """Whether the first step after any pickers and imputers is the user's own way with text and gaps."""
+    step = next(step for _, step in steps[len(_pickers(steps)) :] if not is_a(step, *_IMPUTERS))
     if any(is_a(part, *_READ_TEXT) for part in parts_of(step)):
         return True
     composite = is_a(step, "sklearn.Pipeline", "sklearn.FeatureUnion", "sklearn.FunctionTransformer")
@@ -66,7 +72,7 @@ def _scales(step: Any) -> bool:
 
 def _refuses_gaps(steps: Steps) -> bool:
     for _, step in steps:
-        if is_a(step, "sklearn._BaseImputer"):
+        if is_a(step, *_IMPUTERS):
             return False
         if not hasattr(step, "__sklearn_tags__") or not get_tags(step).input_tags.allow_nan:
             return True
@@ -93,9 +99,11 @@ def _most_native(classifier: Any) -> int:
     """The most values that a category may have, for the classifier to split on it as it is."""
     params = classifier.get_params(deep=False)
     if is_a(classifier, _HISTOGRAMS):
-        return min(MOST_NATIVE, params["max_bins"] - 1) if params["categorical_features"] else 0
+        return min(MOST_NATIVE, int(params["max_bins"]) - 1) if params["categorical_features"] else 0
     if is_a(classifier, XGBOOST):
-        return MOST_NATIVE * (params.get("tree_method") != "exact" and params.get("booster") != "gblinear")
+        return MOST_NATIVE * bool(
+            params.get("tree_method") != "exact" and params.get("booster") != "gblinear"
+        )
     declares = library_of(classifier) == "fraudsel" and get_tags(classifier).input_tags.categorical
     return MOST_NATIVE * (declares or is_a(classifier, LIGHTGBM))
 

@@ -67,7 +67,7 @@ def to_recipe(value: Any) -> Any:
     if inspect.isclass(value) or inspect.isroutine(value) or isinstance(value, np.ufunc):
         return _function(value)
     if (given := _parameters(value)) is not None:
-        defaults = defaults_of(type(value))  # type: ignore[arg-type]
+        defaults = defaults_of(value)
         params = {
             name: to_recipe(one)
             for name, one in sorted(given.items())

@@ -13,7 +13,7 @@ from fraudsel.core.arrays import Floats, is_text
 from fraudsel.estimators.kinds import is_a, library_of, parts_of
 
 # They hand sample_weight on to their members unasked, though their fit() does not name it.
-_FORWARDING = ("sklearn._BaseStacking", "sklearn._BaseVoting", "sklearn.BaseSearchCV")
+_FORWARDING = ("sklearn.StackingClassifier", "sklearn.VotingClassifier", "sklearn.BaseSearchCV")
 # They hand it on only by metadata routing.
 _ROUTING = ("sklearn.BaseThresholdClassifier", "sklearn.Pipeline", "sklearn.OneVsRestClassifier")
 
@@ -34,7 +34,7 @@ def carried(sampler: Any, weight: Floats, before: tuple[Any, Any], after: tuple[
     # The other samplers do not say which rows they kept, so those are found by their values.
     own = pd.Series(weight).groupby(_row_hashes(*before)).mean().reindex(_row_hashes(*after)).to_numpy()
     typical = pd.Series(weight).groupby(before[1]).mean().reindex(after[1]).to_numpy()
-    return np.where(np.isnan(own), typical, own)
+    return np.asarray(np.where(np.isnan(own), typical, own))
 
 
 def _takes_weights(model: Any) -> bool:

@@ -13,7 +13,8 @@ from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.utils import estimator_checks as sklearn_checks
 
-from fraudsel import sampling
+from fraudsel.estimators import samplers as sampling
+from fraudsel.estimators.prepare import takes_raw_rows
 from fraudsel.estimators.samplers import (
     LUSampler,
     MissingFirstUnderSampler,
@@ -21,7 +22,6 @@ from fraudsel.estimators.samplers import (
     PercentSampler,
     SizeSampler,
     resample,
-    takes_raw_rows,
 )
 
 OURS = [getattr(sampling, name)(random_state=0) for name in sampling.__all__ if name[0].isupper()]

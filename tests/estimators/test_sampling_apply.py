@@ -9,7 +9,7 @@ from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, RandomOverSam
 from imblearn.under_sampling import NearMiss, RandomUnderSampler, TomekLinks
 from sklearn.base import clone
 
-from fraudsel import sampling
+from fraudsel.estimators import samplers as sampling
 from fraudsel.estimators.prepare import takes_raw_rows
 from fraudsel.estimators.samplers import LUSampler, resample
 
@@ -88,3 +88,12 @@ def test_which_samplers_take_raw_rows():
     assert all(map(takes_raw_rows, [*raw, sampling.MissingFirstUnderSampler()]))
     numeric = [SMOTE(), NearMiss(), LUSampler(), sampling.MultipleSMOTE(), RandomOverSampler(shrinkage=1)]
     assert not any(map(takes_raw_rows, [*numeric, SMOTEN(), SMOTENC("auto"), FunctionSampler(), object()]))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_quick_undersampler_picks_imblearns_rows(seed):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(500) < rng.choice([0.04, 0.96])).astype(int)
+    rows, ratio = np.arange(500)[:, None], float(rng.uniform(0.1, 1))
+    sampler = RandomUnderSampler(sampling_strategy=ratio, replacement=bool(seed % 2), random_state=seed)
+    assert np.array_equal(resample(sampler, rows, y)[0], sampler.fit_resample(rows, y)[0])

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from imblearn.combine import SMOTEENN, SMOTETomek
 from imblearn.over_sampling import ADASYN
+from imblearn.under_sampling import RandomUnderSampler
 from imblearn.utils import check_neighbors_object
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from fraudsel.estimators.samplers.counts import CountSampler
 
@@ -40,8 +42,27 @@ def resample(sampler: Any, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any], 
     if overridden and _ratio_is_met(sampler, counts):
         # They still refuse their own ratio, although they never use it.
         sampler = clone(sampler).set_params(sampling_strategy="auto")
+    if (
+        type(sampler) is RandomUnderSampler
+        and isinstance(X, np.ndarray)
+        and _ratio(sampler, counts)
+        and np.ptp(counts)
+    ):
+        kept = _undersample(sampler, y, counts)
+        return X[kept], y[kept], False
     X, y = sampler.fit_resample(X, y)
     return X, y, False
+
+
+def _undersample(sampler: Any, y: NDArray[Any], counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The very rows that the sampler picks. It would count the labels one by one, holding up every thread."""
+    sampler._validate_params()
+    random, rarer = check_random_state(sampler.random_state), counts.argmin()
+    classes = [np.flatnonzero(y == label) for label in (y.min(), y.max())]
+    size = int(counts[rarer] / sampler.sampling_strategy)
+    classes[1 - rarer] = classes[1 - rarer][random.choice(counts[1 - rarer], size, sampler.replacement)]
+    sampler.sample_indices_ = kept = np.concatenate(classes)
+    return kept
 
 
 def _ratio(sampler: Any, counts: NDArray[np.intp]) -> Any:
