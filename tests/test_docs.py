@@ -9,7 +9,7 @@ from nbclient import NotebookClient
 from typer.testing import CliRunner
 
 import fraudsel as fs
-from fraudsel.cli.commands import app
+from fraudsel.cli import app
 
 ROOT = Path(__file__).parents[1]
 

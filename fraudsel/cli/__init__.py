@@ -4,7 +4,10 @@ import io
 import signal
 import sys
 
-from fraudsel.cli.commands import app
+from fraudsel.cli import commands, weekly
+from fraudsel.cli.shell import app
+
+__all__ = ["app", "commands", "main", "weekly"]
 
 
 def main() -> None:

@@ -7,31 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fraudsel as fs
+from fraudsel.cli.arguments import Accept, Count, Data, Out, Stored
 from fraudsel.cli.config import Inputs
 from fraudsel.cli.request import Request
-from fraudsel.cli.shell import Answer, command
-from fraudsel.cli.shell import app as app
+from fraudsel.cli.shell import Answer, app, command
 from fraudsel.cli.text import facts_text, run_text
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.files import check_folder, new_folder, write_table
-from fraudsel.core.settings import Machine, Settings, WeeklySettings
+from fraudsel.core.settings import Machine, Settings
 
 if TYPE_CHECKING:
     from fraudsel.workflows.run import Run
 
-Data = Annotated[
-    list[str], typer.Argument(help="Files, patterns or folders of transactions.", metavar="DATA")
-]
-Out = Annotated[
-    Path, typer.Option(help="A new or empty folder, or an earlier output to replace.", metavar="FOLDER")
-]
-Stored = Annotated[
-    Path, typer.Argument(help="A run's folder, or a project's for its champion.", metavar="RUN")
-]
-Accept = Annotated[
-    list[str] | None, typer.Option(help="A day that really was quiet. Repeatable.", metavar="DATE")
-]
-Count = Annotated[int, typer.Option(metavar="N")]
 HANDBOOK_AS_OF = "2018-09-12"
 
 
@@ -92,21 +79,6 @@ def select(data: Data, out: Out, request: Request) -> Answer:
     )
 
 
-@command(Inputs, WeeklySettings)
-def reselect(
-    data: Data,
-    project: Annotated[Path, typer.Option(help="The folder that keeps every week.", metavar="FOLDER")],
-    request: Request,
-) -> Answer:
-    """The weekly job: keep or switch the champion, refit it, and report."""
-    from fraudsel.cli.search import Search
-
-    search = Search.of(request, WeeklySettings, user_cache=False)
-    settings = search.settings.given | {"trusted": request.trusted}
-    week = fs.reselect(search.read(data), project, search.grids, **settings)
-    return Answer(run_text(week.run, week.folder), week.to_dict())
-
-
 @command(Inputs)
 def score(
     run: Stored,
@@ -127,24 +99,6 @@ def score(
     facts, findings = score_files(run, data, request, out, start, top, accept_day or [])
     told = {"findings": [*map(asdict, findings)], "notes": [*map(str, findings)]}
     return Answer(facts_text(facts, findings), facts | told)
-
-
-@command(Inputs, Settings)
-def backtest(
-    data: Data,
-    out: Out,
-    request: Request,
-    weeks: Annotated[int | None, typer.Option(help="Replay only the latest weeks.", metavar="N")] = None,
-) -> Answer:
-    """Replay the weekly job over history, and compare rules for choosing."""
-    from fraudsel.cli.search import Search
-
-    check_folder(out)
-    search = Search.of(request)
-    result = fs.backtest(
-        search.read(data, every_day=True), search.grids, **search.settings.given | {"weeks": weeks}
-    )
-    return Answer(f"{result}\nReport: {result.save(out) / 'report.html'}", result.to_dict())
 
 
 @command(Inputs, Settings)

@@ -12,7 +12,7 @@ from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.options import Flag, Names, Options, listed
 from fraudsel.core.roles import ROLES
 from fraudsel.core.schema import ReadOptions
-from fraudsel.core.settings import WeeklySettings
+from fraudsel.core.weekly_settings import WeeklySettings
 
 # A short name, or a table of "name" and fixed parameters.
 Estimator = str | dict[str, Any]

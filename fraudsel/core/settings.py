@@ -10,9 +10,7 @@ from fraudsel.core.errors import MAX_DAYS, InputError
 from fraudsel.core.options import Flag, Names, Options, listed
 from fraudsel.core.window import Window
 
-FOLDS, FEATURES, SEARCH, DECISIONS, MACHINE, WEEKLY = (
-    "Folds", "Features", "Search", "Decisions", "Machine", "The weekly job",
-)  # fmt: skip
+FOLDS, FEATURES, SEARCH, DECISIONS, MACHINE = "Folds", "Features", "Search", "Decisions", "Machine"
 _ALERT_COST = Flag(
     DECISIONS, "--alert-cost", "COST", "alert", "What one alert costs, in the amounts' currency."
 )
@@ -130,12 +128,3 @@ class Settings(Machine):
     """Columns that hold today's score or rules, to compare the model with. They are not features."""
     segments: Annotated[Names, Flag(DECISIONS, "--segment", "NAME")] = []
     """Columns, such as the country, by whose values the figures are broken down."""
-
-
-class WeeklySettings(Settings):
-    """What `reselect` takes beside the keywords of `select`."""
-
-    accept_days: Annotated[list[Any], BeforeValidator(listed), Flag(WEEKLY, "--accept-day", "DATE")] = []
-    """Days that really were quiet. The project remembers them."""
-    fresh: Annotated[bool, Flag(WEEKLY, "--fresh")] = False
-    """Choose as in a first week, without the champion's advantage."""

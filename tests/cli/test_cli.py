@@ -8,7 +8,7 @@ from kit import QUICK, start, trees
 from typer.testing import CliRunner
 
 import fraudsel as fs
-from fraudsel.cli.commands import app
+from fraudsel.cli import app
 from fraudsel.data import write_days
 
 TREES = """

@@ -13,7 +13,7 @@ from fraudsel.core.arrays import digest
 from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import StrPath
-from fraudsel.core.settings import WeeklySettings
+from fraudsel.core.weekly_settings import WeeklySettings
 from fraudsel.engine.cache import library_versions
 from fraudsel.engine.candidate import Candidate
 from fraudsel.estimators.recipe import own_objects
