@@ -28,13 +28,13 @@ def delay_shown(tx: pd.DataFrame, cv: Split, *, stated: bool) -> tuple[Timeline,
     if not (late := lateness(timeline, cv.moment(timeline))):
         return timeline, cv, None
     seen = (
-        f"Labels seem to take about {late.days} days, not {cv.delay_days}: days just over {cv.delay_days} days old "
-        f"show about {percent(round(late.reported, 2))} of the earlier fraud rate."
+        f"Labels {'seem to' if late.sure else 'may'} take about {late.days} days, not {cv.delay_days}: days just over "
+        f"{cv.delay_days} days old show about {percent(round(late.reported, 2))} of the earlier fraud rate."
     )
-    if stated:
-        text = f"{seen} If so, the model learns frauds as genuine, and its probabilities are too low."
+    if stated or not late.sure:
+        text = f"{seen} Unless fraud really fell, the model learns frauds as genuine and its probabilities are too low."
         mend = f"Pass --delay-days {late.days} (delay_days=), or give the labels' times."
-        return timeline, cv, Finding("labels_immature", "problem", text, mend)
+        return timeline, cv, Finding("labels_immature", "problem" if late.sure else "warning", text, mend)
     mend = f"Give the labels' times, or state the delay with --delay-days ({cv.delay_days} if fraud really fell)."
     shown = Finding(DELAY_SHOWN, "warning", f"{seen} A delay of {late.days} days is used.", mend)
     return Timeline(tx, late.days), replace(cv, delay_days=late.days), shown

@@ -90,7 +90,7 @@ def check_labels_arrive(
 ) -> None:
     """Refuse when far fewer frauds became known in the last days than in the weeks before."""
     timeline = Timeline(tx[[name for name in clock.COLUMNS if name in tx]], delay_days)
-    if (late := lateness(timeline, as_of)) and not late.sudden:
+    if (late := lateness(timeline, as_of)) and late.sure and not late.sudden:
         return  # They are slow rather than stopped, which the folds allow for.
     frauds = timeline.frauds
     opened = timeline.first_day + delay_days * DAY

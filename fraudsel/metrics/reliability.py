@@ -1,8 +1,12 @@
 """The rising curve from a classifier's score to the log-odds of fraud."""
 
 import numpy as np
+from scipy.special import expit
 
 from fraudsel.core.arrays import Floats
+
+# Isotonic regression alone follows the luck of a few rows, most of all at its ends.
+_STIFFNESS = 1e-4
 
 
 def stretch(score: Floats, bounded: bool) -> Floats:
@@ -13,13 +17,30 @@ def stretch(score: Floats, bounded: bool) -> Floats:
     return np.asarray(np.arcsinh(score))
 
 
+def _smoothed(knots: Floats, frauds: Floats, rows: Floats) -> Floats:
+    """The log-odds at the knots by a logistic fit that pays for each bend, so that thin steps follow their neighbours."""
+    odds = np.log(frauds) - np.log(rows - frauds)
+    if len(knots) < 3 or knots[0] == knots[-1]:
+        return np.asarray(odds)
+    widths = np.maximum(np.diff(knots) / (knots[-1] - knots[0]), 1e-3)
+    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / widths[:, None], axis=0)
+    penalty = 4 * _STIFFNESS * bends.T @ (bends / (widths[:-1] + widths[1:])[:, None])
+    for _ in range(50):
+        rate = expit(odds)
+        step = np.linalg.solve(np.diag(rows * rate * (1 - rate) + 1e-6) + penalty, frauds - rows * rate - penalty @ odds)
+        odds = odds + step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 1e-8:
+            break
+    return np.asarray(np.maximum.accumulate(odds))
+
+
 def rising_curve(levels: Floats, frauds: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """Centred isotonic regression: the middle of each isotonic step, and its log-odds. ``levels`` ascend."""
+    """The middle of each step of an isotonic regression, and the smoothed log-odds there. ``levels`` ascend."""
     from scipy.optimize import isotonic_regression  # Slow to import, and scoring does without it.
 
     # Platt's targets: a finite sample never justifies a probability of exactly 0 or 1.
     high, low = (frauds.sum() + 1) / (frauds.sum() + 2), 1 / (rows.sum() - frauds.sum() + 2)
-    steps = isotonic_regression((high * frauds + low * (rows - frauds)) / rows, weights=rows)
-    starts = steps.blocks[:-1]
-    rate = steps.x[starts]
-    return np.add.reduceat(levels * rows, starts) / steps.weights, np.log(rate) - np.log1p(-rate)
+    frauds = high * frauds + low * (rows - frauds)
+    starts = isotonic_regression(frauds / rows, weights=rows).blocks[:-1]
+    hits, sizes, spread = (np.add.reduceat(values, starts) for values in (frauds, rows, levels * rows))
+    return spread / sizes, _smoothed(spread / sizes, hits, sizes)

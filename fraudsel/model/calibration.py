@@ -15,7 +15,7 @@ _SLOPE = 0.01
 
 @dataclass(frozen=True)
 class Calibration:
-    """Centred isotonic regression: a rising line through the middle of each isotonic step.
+    """Centred isotonic regression, smoothed: a rising line through the middle of each isotonic step.
 
     ``bounded`` says that the classifier's scores are themselves probabilities.
 

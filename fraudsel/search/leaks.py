@@ -11,27 +11,20 @@ from fraudsel.core.errors import InputError
 from fraudsel.core.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
 from fraudsel.core.words import some
 from fraudsel.features import FeatureSet
-from fraudsel.folds import VALIDATION, Plan, Rows
+from fraudsel.folds import TEST, VALIDATION, Plan, Rows
 from fraudsel.search import signs
 from fraudsel.search.columns import matching
 from fraudsel.search.hindsight import hindsight
 
-_SAMPLED_FRAUDS, _SAMPLED_GENUINE, _ENOUGH_FRAUDS = 2000, 10_000, 30
+_SAMPLED_FRAUDS, _SAMPLED_GENUINE = 2000, 10_000
 
 
 def _judged_rows(plan: Plan) -> list[Rows]:
-    """The rows up to the end of validation, with the labels known now; and the first training rows alone.
-
-    A column may have been filled in for only a part of the history.
-    """
-    folds = plan.stage(VALIDATION)
-    first, last = folds[0].dates, folds[-1].dates
-    if plan.timeline is None or plan.as_of is None or first is None or last is None:
-        used = np.concatenate([folds[0].train.positions, folds[0].test.positions])
-        return [plan.final.train.take(np.isin(plan.final.train.positions, used))]
-    early = plan.timeline.rows(first.train_start, first.train_end, plan.as_of)
-    every = plan.timeline.rows(first.train_start, last.test_end, plan.as_of)
-    return [every, early] if early.frauds >= _ENOUGH_FRAUDS else [every]
+    """The rows of each dated stage, since a column may be filled in for only a part of the history; or else all."""
+    spans = [[fold.dates for fold in plan.folds if fold.stage == stage and fold.dates] for stage in (VALIDATION, TEST)]
+    if plan.timeline is None or plan.as_of is None or not spans[0]:
+        return [plan.final.train]
+    return [plan.timeline.rows(days[0].train_start, days[-1].test_end, plan.as_of) for days in spans if days]
 
 
 def _sample(rows: Rows) -> Rows:
