@@ -27,7 +27,9 @@ def _smoothed(knots: Floats, frauds: Floats, rows: Floats) -> Floats:
     penalty = 4 * _STIFFNESS * bends.T @ (bends / (widths[:-1] + widths[1:])[:, None])
     for _ in range(50):
         rate = expit(odds)
-        step = np.linalg.solve(np.diag(rows * rate * (1 - rate) + 1e-6) + penalty, frauds - rows * rate - penalty @ odds)
+        step = np.linalg.solve(
+            np.diag(rows * rate * (1 - rate) + 1e-6) + penalty, frauds - rows * rate - penalty @ odds
+        )
         odds = odds + step / max(1.0, np.abs(step).max())
         if np.abs(step).max() < 1e-8:
             break

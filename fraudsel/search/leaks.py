@@ -21,7 +21,10 @@ _SAMPLED_FRAUDS, _SAMPLED_GENUINE = 2000, 10_000
 
 def _judged_rows(plan: Plan) -> list[Rows]:
     """The rows of each dated stage, since a column may be filled in for only a part of the history; or else all."""
-    spans = [[fold.dates for fold in plan.folds if fold.stage == stage and fold.dates] for stage in (VALIDATION, TEST)]
+    spans = [
+        [fold.dates for fold in plan.folds if fold.stage == stage and fold.dates]
+        for stage in (VALIDATION, TEST)
+    ]
     if plan.timeline is None or plan.as_of is None or not spans[0]:
         return [plan.final.train]
     return [plan.timeline.rows(days[0].train_start, days[-1].test_end, plan.as_of) for days in spans if days]

@@ -1,19 +1,21 @@
 """Choose on the validation folds: all candidates on all of them, or a race that drops the beaten."""
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr, stdtrit
 
-from fraudsel.core.arrays import Floats
+from fraudsel.core.arrays import Flags, Floats
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import Fold
 
 FINALISTS = 3
 # A candidate stays while it may, within this many standard errors, beat the leader by this share.
-_ERRORS, _WORTHWHILE = 1.28, 0.005
+_ERRORS, _WORTHWHILE = 2.33, 0.015
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Ranking:
 
     ranked: list[Candidate]
     dropped: dict[str, int] = field(default_factory=dict)
+    hurried: bool = False
+    """Whether a deadline dropped some that were not yet beaten."""
 
 
 def leading_values(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold]) -> Floats:
@@ -48,7 +52,16 @@ def rank(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold])
     return [sound[i] for i in np.argsort(-leading_values(engine, sound, folds).mean(axis=1), kind="stable")]
 
 
-def still_in(values: Floats, frauds: int) -> np.ndarray:
+def _noise(means: Floats) -> float:
+    """How far chance can put the best candidate behind on a fold with one fraud. More frauds divide it by their root."""
+    scale = abs(means.max())
+    if np.abs(means).max() > 1:
+        return float(4 * max(scale, np.ptp(means)))  # A sum of money, which a few large amounts sway.
+    # A share is noisy in proportion to the root of its size, and so most of all beside a small one.
+    return float(max(1.5 * max(scale, np.ptp(means)), 2.6 * math.sqrt(scale * (1 - scale))))
+
+
+def still_in(values: Floats, frauds: int) -> Flags:
     """Which candidates (rows) are not clearly beaten on the folds so far (columns).
 
     One fold shows no spread, so it drops only those further behind than its few frauds can explain.
@@ -59,7 +72,7 @@ def still_in(values: Floats, frauds: int) -> np.ndarray:
     """
     means, folds = values.mean(axis=1), values.shape[1]
     gap, scale = means.max() - means, abs(means.max())
-    close: np.ndarray = gap <= 1.5 * max(scale, np.ptp(means)) / np.sqrt(frauds)
+    close: Flags = gap <= _noise(means) / np.sqrt(frauds)
     if folds == 1 or close.sum() == 1:
         return close
     near = values[close]
@@ -67,16 +80,24 @@ def still_in(values: Floats, frauds: int) -> np.ndarray:
     freedom = (len(near) - 1) * (folds - 1)
     error = np.sqrt(2 * (residual**2).sum() / freedom / folds)
     # Few pairs say little about the spread, so the margin widens as Student's t does.
-    margin = stats.t.ppf(stats.norm.cdf(_ERRORS), freedom) * error
-    close &= gap <= max(margin - _WORTHWHILE * scale, margin / 2)
+    margin = stdtrit(freedom, ndtr(_ERRORS)) * error
+    close &= gap <= max(margin - _WORTHWHILE * scale, margin / 4)
     return close
 
 
 def race(
-    engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold], test: Sequence[Fold]
+    engine: Engine,
+    candidates: Sequence[Candidate],
+    folds: Sequence[Fold],
+    test: Sequence[Fold],
+    *,
+    deadline: float = math.inf,
 ) -> Ranking:
-    """Score fold by fold, latest first, dropping the clearly beaten; then score the finalists on ``test``."""
-    order = folds[::-1]
+    """Score fold by fold, latest first, dropping the clearly beaten; then score the finalists on ``test``.
+
+    Once ``time.monotonic()`` has passed the ``deadline``, only the leader goes on to the folds that are left.
+    """
+    order, hurried = folds[::-1], False
     while alive := _sound(engine, candidates, folds):
         dropped: dict[str, int] = {}
         for count in range(1, len(order)):
@@ -84,7 +105,10 @@ def race(
             if len(alive := _sound(engine, alive, folds)) < 2:
                 break
             frauds = sum(fold.test.frauds for fold in order[:count])
-            keep = still_in(leading_values(engine, alive, order[:count]), frauds)
+            values = leading_values(engine, alive, order[:count])
+            keep = still_in(values, frauds)
+            if time.monotonic() > deadline and keep.sum() > 1:
+                keep, hurried = np.arange(len(alive)) == values.mean(axis=1).argmax(), True
             dropped |= {
                 candidate.name: count for candidate, kept in zip(alive, keep, strict=True) if not kept
             }
@@ -95,6 +119,6 @@ def race(
         # One that failed late may have pushed others out, so the race is run again without it.
         if (sound := _sound(engine, candidates, folds)) == list(candidates):
             engine.evaluate(ranked[:FINALISTS], test)
-            return Ranking(ranked, dropped)
+            return Ranking(ranked, dropped, hurried)
         candidates = sound
     return Ranking([])

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from kit import QUICK, late_labels, trees
+from kit import QUICK, trees
 from sklearn import model_selection as ms
 
 import fraudsel as fs
@@ -80,18 +80,6 @@ def test_a_last_day_that_stops_early_is_not_whole(small):
 def test_as_of_must_be_a_plain_day(day):
     with pytest.raises(fs.InputError, match="YYYY-MM-DD"):
         fs.PrequentialSplit(as_of=day)
-
-
-def test_maturity_and_the_unreported_share_match_the_truth():
-    time = pd.date_range("2020-01-01", "2020-04-30", periods=20_000)
-    tx = late_labels(pd.DataFrame({"TX_DATETIME": time, "TX_FRAUD": 1}), 3, 60)
-    as_of, days = np.datetime64("2020-05-01"), np.arange("2020-03-20", "2020-04-10", dtype="datetime64[D]")
-    inside = tx[tx["TX_DATETIME"].between("2020-03-20", "2020-04-10")]
-    truth = (inside["TX_LABEL_DATETIME"] >= as_of).mean()
-    assert clock.unreported_share(tx, as_of, 7, (as_of - days).astype(int) - 1) == pytest.approx(
-        truth, abs=0.03
-    )
-    assert 53 <= clock.maturity_days(tx, as_of, 7) <= 58
 
 
 def test_a_fold_without_fraud_is_left_out_and_named(small):

@@ -104,6 +104,7 @@ def test_named_metrics_equal_their_libraries(seed, levels):
         "f1": sk.f1_score(y, decision),
         "g_mean": np.sqrt(sensitivity * specificity),
         "iba": (1 + 0.1 * (sensitivity - specificity)) * sensitivity * specificity,
+        "log_loss": sk.log_loss(y, score),
         "brier": np.mean((y - score) ** 2),
     }
     found = {name: value(name, Truth(y == 1), Predictions(score, decision, score)) for name in expected}
