@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from fraudsel.core.arrays import Flags, Floats
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import LABEL, LABEL_TIME, TIME
+from fraudsel.core.roles import LABEL, LABEL_TIME, REVERSED_TIME, TIME
 
 Times = NDArray[np.datetime64]
 Day = str | dt.date | np.datetime64
@@ -24,7 +24,6 @@ DAY = np.timedelta64(1, "D")
 # The lag of labels is measured on this many days before as_of, so older history changes nothing.
 LAG_HISTORY_DAYS = 365
 MATURE, _FEWEST_WITNESSES = 0.95, 20
-REVERSED_TIME = "TX_REVERSED_DATETIME"
 COLUMNS = (TIME, LABEL, LABEL_TIME, REVERSED_TIME)
 NEVER = np.datetime64("2262-01-01", "ns")
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fraudsel import data
 from fraudsel.core import clock
 from fraudsel.core.arrays import Ints
 from fraudsel.core.clock import DAY
@@ -16,6 +15,7 @@ from fraudsel.core.errors import InputError
 from fraudsel.core.findings import Finding
 from fraudsel.core.roles import LABEL, TIME
 from fraudsel.core.settings import Settings
+from fraudsel.data import likely_time, require_roles
 from fraudsel.folds.blocking import blocking_findings
 from fraudsel.folds.dated import DELAY_SHOWN, delay_shown, label_findings, mend, stage_folds
 from fraudsel.folds.fold import Fold
@@ -47,10 +47,6 @@ class Plan:
     left_out: dict[Fold, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     mend: Callable[[], str] = lambda: "Check the labels, or use fewer splits."
-
-    @property
-    def notes(self) -> list[str]:
-        return list(map(str, self.findings))
 
     def stage(self, stage: str) -> list[Fold]:
         return [fold for fold in self.folds if fold.stage == stage and fold not in self.left_out]
@@ -144,7 +140,7 @@ def _undated_plan(tx: pd.DataFrame, cv: Any, settings: Settings, given: Ints | N
         ]
     elif settings.as_of is not None:
         raise InputError("as_of needs dates, and no time column is named. Name one with --column time=NAME.")
-    elif name := getattr(data, "likely_time", lambda _: None)(tx):
+    elif name := likely_time(tx):
         naming = f'Name it with --column time={name} (columns={{"time": "{name}"}})'
         text = f"The column {name!r} seems to date the rows, and folds that ignore it flatter a model."
         if settings.cv is None:
@@ -167,7 +163,7 @@ def make_plan(
     cv = resolve_cv(settings, TIME in tx)
     if not isinstance(cv, PrequentialSplit):
         return _undated_plan(tx, cv, settings, given)
-    data.require_roles(tx, "time", purpose="A search on dated folds")
+    require_roles(tx, "time", purpose="A search on dated folds")
     if settings.groups is not None:
         raise InputError(
             f"Dated folds part the rows by day, so they cannot keep each {settings.groups!r} together. "
@@ -191,15 +187,3 @@ def history_days(settings: Settings, window: int = 0, tx: pd.DataFrame | None = 
     folds = replace(cv, train_days=max(cv.train_days, window)).days_needed(VALIDATION, maturity)
     # A project's grid can hold each stage back by up to a fold.
     return int(folds + 2 * cv.test_days + inferred)
-
-
-def longer_folds(timeline: Timeline, cv: PrequentialSplit) -> str:
-    return ""
-
-
-def splitter_plan(
-    tx: pd.DataFrame, cv: Any, holdout: Any, groups: Any, seed: int, as_of: Any, delay: int
-) -> Plan:
-    return make_plan(
-        tx, Settings(cv=cv, holdout=holdout, groups=groups, seed=seed, as_of=as_of, delay_days=delay)
-    )

@@ -18,11 +18,11 @@ def stretch(score: Floats, bounded: bool) -> Floats:
 
 
 def _smoothed(knots: Floats, frauds: Floats, rows: Floats) -> Floats:
-    """The log-odds at the knots by a logistic fit that pays for each bend, so that thin steps follow their neighbours."""
-    odds = np.log(frauds) - np.log(rows - frauds)
+    """The log-odds at the knots by a logistic fit that pays for each bend, so thin steps follow the others."""
+    odds = own = np.log(frauds) - np.log(rows - frauds)
     if len(knots) < 3 or knots[0] == knots[-1]:
         return np.asarray(odds)
-    widths = np.maximum(np.diff(knots) / (knots[-1] - knots[0]), 1e-3)
+    widths = np.maximum(np.diff(knots) / (knots[-1] - knots[0]), 0.02)
     bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / widths[:, None], axis=0)
     penalty = 4 * _STIFFNESS * bends.T @ (bends / (widths[:-1] + widths[1:])[:, None])
     for _ in range(50):
@@ -33,7 +33,9 @@ def _smoothed(knots: Floats, frauds: Floats, rows: Floats) -> Floats:
         odds = odds + step / max(1.0, np.abs(step).max())
         if np.abs(step).max() < 1e-8:
             break
-    return np.asarray(np.maximum.accumulate(odds))
+    # A real cliff must stay, so no step moves further than its own rows allow.
+    slack = 2 * np.sqrt(1 / frauds + 1 / (rows - frauds))
+    return np.asarray(np.maximum.accumulate(np.clip(odds, own - slack, own + slack)))
 
 
 def rising_curve(levels: Floats, frauds: Floats, rows: Floats) -> tuple[Floats, Floats]:

@@ -82,7 +82,7 @@ def _keeps_its_course(old: Floats, new: Floats) -> bool:
         steps = np.diff(level) * np.sign(level[-2] - level[0])
         rise = steps[:-1].sum()
         # The latest days lie a label's delay after the earlier rows, which can be several times their span.
-        if (steps > 0).all() and steps[:-1].max() < rise / 2 and steps[-1] < 5 * rise:
+        if (steps >= 0).all() and steps[:-1].max() < rise / 2 and 0 < steps[-1] < 5 * rise:
             return True
     return False
 
@@ -143,19 +143,3 @@ def measure(
         ),
         fraud_rate=_rate_change(np.concatenate(earlier), latest) if earlier else None,
     )
-
-
-def score_drift(before, now, threshold):
-    empty = pd.DataFrame()
-    return measure(
-        empty, empty, before, now, before >= threshold, now >= threshold, [before]
-    ).scores.model_dump()
-
-
-def feature_drift(before, now, cards):
-    found = [_feature(name, before[name], now[name], cards).model_dump() for name in before]
-    return sorted(found, key=lambda one: -one["index"])
-
-
-def rate_change(before, now):
-    return _rate_change(before, now).model_dump()

@@ -74,14 +74,6 @@ def suspects(tx: pd.DataFrame, columns: Sequence[str], plan: Plan) -> dict[str, 
 
 def refuse_leaks(tx: pd.DataFrame, features: FeatureSet, allow: Sequence[str], plan: Plan) -> None:
     """Refuse the features' columns that look filled in after the fraud was known."""
-    if isinstance(plan, Rows):
-        from fraudsel.folds import Fold
-
-        fold = Fold(VALIDATION, 0, plan, plan)
-        plan, features = (
-            Plan([fold], fold, None, 7),
-            FeatureSet(build=None, delay_days=7, built=[], named=features),
-        )
     skip = {TIME, LABEL, *(name for pattern in allow for name in matching(tx, pattern))}
     entities = list(features.entities.values())
     read = [*features.columns, *(name for parts in entities for name in parts)]

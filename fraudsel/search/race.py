@@ -53,7 +53,7 @@ def rank(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold])
 
 
 def _noise(means: Floats) -> float:
-    """How far chance can put the best candidate behind on a fold with one fraud. More frauds divide it by their root."""
+    """How far chance can put the best candidate behind on a fold, times the root of its number of frauds."""
     scale = abs(means.max())
     if np.abs(means).max() > 1:
         return float(4 * max(scale, np.ptp(means)))  # A sum of money, which a few large amounts sway.

@@ -42,7 +42,9 @@ def test_the_truly_best_is_seldom_dropped_when_the_signal_is_weak():
             for s in strengths
         ]
 
-    assert sum(0 not in raced(np.transpose([fold() for _ in range(4)]), 45)[0] for _ in range(100)) < 5
+    assert (
+        sum(0 not in raced(np.transpose([fold() for _ in range(4)]), 45)[0] for _ in range(400)) < 0.05 * 400
+    )
 
 
 def test_a_strong_signal_drops_the_beaten_early():
