@@ -13,15 +13,3 @@ __all__ = [
     "entity_codes",
     "most_lookback_days",
 ]
-
-lookback_days = most_lookback_days
-
-
-def feature_names(build, columns):  # type: ignore
-    import pandas as pd
-
-    return FeatureSet.offered(pd.DataFrame(columns=columns), build, 7).built
-
-
-def uses_labels(name):  # type: ignore
-    return FeatureSet(build="extended", delay_days=7, built=[name]).uses_labels

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.roles import DECLINED, LABEL, LABEL_TIME, TIME
+from fraudsel.core.roles import DECLINED, LABEL, LABEL_TIME, REVERSED_TIME, TIME
 from fraudsel.features.entities import Entity, Telling
 from fraudsel.features.feature import Feature
 from fraudsel.features.ranges import Ints, Values
@@ -55,11 +55,11 @@ def labels_of(tx: pd.DataFrame, delay_days: int) -> dict[str, Values]:
     at = np.flatnonzero(clock.ever_reported(tx)) if LABEL in tx else np.arange(0)
     time, label_time, reversed_time = (
         clock.times(tx[[name]].take(at), name) if name in tx else NO_TIME
-        for name in (TIME, LABEL_TIME, clock.REVERSED_TIME)
+        for name in (TIME, LABEL_TIME, REVERSED_TIME)
     )
     found = {LABELLED: is_labelled(label, DECLINED in tx and tx[DECLINED].to_numpy(dtype=bool))}
     for name, values in report_inputs(time, label[at], label_time, reversed_time, delay_days).items():
-        if name == WITHDRAWN and clock.REVERSED_TIME not in tx:
+        if name == WITHDRAWN and REVERSED_TIME not in tx:
             found[name] = np.broadcast_to(NEVER, len(tx))
         else:
             found[name] = np.zeros(len(tx), values.dtype)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fraudsel.core import clock
 from fraudsel.core.errors import InputError
 from fraudsel.core.placeholders import id_text
-from fraudsel.core.roles import DECLINED, ID, LABEL, LABEL_TIME, TIME
+from fraudsel.core.roles import DECLINED, ID, LABEL, LABEL_TIME, REVERSED_TIME, TIME
 from fraudsel.features import inputs
 from fraudsel.features.batch import groups
 from fraudsel.features.entities import Entity, entity_codes, identity
@@ -108,7 +107,7 @@ class LiveFeatures:
             return self._values(slot)
         # A row that comes without a label field is genuine until a chargeback says otherwise.
         label, declined = np.float64(row.get(LABEL, 0)), bool(row.get(DECLINED))
-        paid, *later = (_moment(row.get(column)) for column in (TIME, LABEL_TIME, clock.REVERSED_TIME))
+        paid, *later = (_moment(row.get(column)) for column in (TIME, LABEL_TIME, REVERSED_TIME))
         labels = inputs.report_inputs(paid, label, later[0], later[1], self._delay_days)
         facts |= {LABELLED: inputs.is_labelled(label, declined), DECLINED: declined}
         slot = self._shelf.put(name, facts | labels)

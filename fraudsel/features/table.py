@@ -14,7 +14,7 @@ from fraudsel.core.options import Record
 from fraudsel.core.privacy import masked
 from fraudsel.core.roles import AMOUNT, CARD, LABEL, LABEL_TIME, TIME
 from fraudsel.core.window import Window
-from fraudsel.data import require_roles
+from fraudsel.data import require_one_currency, require_roles
 from fraudsel.features import declared, inputs
 from fraudsel.features.batch import batch_values
 from fraudsel.features.entities import (
@@ -123,11 +123,15 @@ class FeatureSet(Record):
         return list(dict.fromkeys([TIME] * (self.built not in ([], [AMOUNT])) + read + self.named))
 
     @property
-    def window_columns(self) -> list[str]:
-        """The columns that the user's windows aggregate, the label aside. They reach the model as named ones do."""
-        by_name = self._entities()
-        read = [by_name[one.of].columns for one in self.windows if one.of and one.name in self.built]
-        return list(dict.fromkeys(column for columns in read for column in columns if column != LABEL))
+    def id_columns(self) -> list[str]:
+        """Those that only tell rows apart: none of their values reaches the model."""
+        valued = {TIME, *self.named, *inputs.number_columns(self.features)}
+        return [name for name in self.columns if name not in valued]
+
+    @property
+    def entity_columns(self) -> dict[str, list[str]]:
+        """The ``entities``, with their parts named as in the transactions."""
+        return {name: list(self._entities()[name].columns) for name in self.entities}
 
     @property
     def lookback_days(self) -> int:
@@ -166,6 +170,8 @@ class FeatureSet(Record):
             time = clock.times(tx)
             since = int(np.searchsorted(time, time[start] - self.lookback_days * clock.DAY))
         rows = tx.iloc[since : max(stop, start)]
+        if AMOUNT in inputs.number_columns(features):
+            require_one_currency(rows, "Building features")
         built = batch_values(rows, start - since, features, self.delay_days, self.telling, self.in_row_order)
         named = {name: column.array for name, column in table.items()}
         return pd.DataFrame(built | named, index=table.index, copy=False)

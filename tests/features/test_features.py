@@ -155,7 +155,8 @@ def test_a_set_says_what_it_reads_and_how_far_back(small):
     assert features.lookback_days == most_lookback_days("extended", 7, True, WINDOWS) == 187
     narrow = features.replace(built=["account_NB_TX_7DAY", "device_mean_label_25d", "card_max_points_15d"])
     assert narrow.columns == ["TX_DATETIME", "CUSTOMER_ID", "zone", "device", "points"]
-    assert (narrow.lookback_days, narrow.window_columns) == (32, ["points"])
+    assert (narrow.lookback_days, narrow.id_columns) == (32, ["CUSTOMER_ID", "zone", "device"])
+    assert narrow.entity_columns["account"] == ["CUSTOMER_ID", "zone"]
     assert narrow.label_features == ["device_mean_label_25d"]
 
 
