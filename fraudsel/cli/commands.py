@@ -49,7 +49,11 @@ def demo(request: Request, out: Out = Path("reports/demo")) -> Answer:
 
 @command()
 def simulate(
-    folder: Path, cards: Count = 5000, terminals: Count = 10000, days: Count = 183, seed: Count = 0
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER")],
+    cards: Count = 5000,
+    terminals: Count = 10000,
+    days: Count = 183,
+    seed: Count = 0,
 ) -> Answer:
     """Write simulated transactions, one Parquet file a day. The defaults give the handbook's data."""
     from fraudsel.data import write_days
@@ -116,7 +120,10 @@ def refit(run: Stored, data: Data, out: Out, request: Request) -> Answer:
 
 @command(Inputs, Settings)
 def study(
-    kind: Annotated[str, typer.Argument(help="sweep or leak.")], data: Data, out: Out, request: Request
+    kind: Annotated[str, typer.Argument(help="Which study.", metavar="sweep|leak")],
+    data: Data,
+    out: Out,
+    request: Request,
 ) -> Answer:
     """Sweep a sampler's ratio, or show how much resampling before the split flatters it."""
     from fraudsel.cli.search import Search, estimator, steps
@@ -155,7 +162,8 @@ def reproduce(
     tables: Annotated[
         list[str] | None,
         typer.Argument(
-            help="resampling, illustrative, model-selection, cost-sensitive, ensembles. Default: all."
+            help="resampling, illustrative, model-selection, cost-sensitive, ensembles. Default: all.",
+            metavar="TABLE",
         ),
     ] = None,
     data: Annotated[

@@ -51,7 +51,7 @@ def read_for(run: Run, data: list[str], request: Request, start: str | None) -> 
     """The rows and columns that a model needs to score from a day on, read as its own were."""
     spec = run.model.spec
     # Without ids, a row's id is its position among all rows, so every file is read.
-    how = {"keep": spec.features.columns, "labelled": False, "provenance": not spec.data_schema.has_id}
+    how = {"keep": [*spec.features.columns], "labelled": False, "provenance": not spec.data_schema.has_id}
     if start and spec.data_schema.has_id and run.record.as_of:
         how["start"] = str(
             clock.midnight(start, "--start") - (spec.features.lookback_days + _SPARE_DAYS) * clock.DAY

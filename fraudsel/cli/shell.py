@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from fraudsel.cli.flags import flags_of, merged
 from fraudsel.cli.request import Request
@@ -20,8 +21,21 @@ from fraudsel.core.privacy import masked
 from fraudsel.core.settings import MACHINE, Machine
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+
+
+class _Sectioned(TyperCommand):
+    """Plain help, with the flags under their panels' headings. Rich's table is too narrow for this many."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for one in self.get_params(ctx):
+            heading = getattr(one, "rich_help_panel", None) or f"{one.param_type_name.title()}s"
+            sections.setdefault(heading, []).extend(filter(None, [one.get_help_record(ctx)]))
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
 
 def _flag(variable: str, kind: Any, default: Any, *names: str, **about: Any) -> inspect.Parameter:
@@ -96,6 +110,6 @@ def command(*groups: type[Options]) -> Callable[[Callable[..., Answer]], None]:
         )
         run.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
         run.__annotations__ = {one.name: one.annotation for one in listed}
-        app.command(work.__name__, help=inspect.getdoc(work))(run)
+        app.command(work.__name__, cls=_Sectioned, help=inspect.getdoc(work))(run)
 
     return add

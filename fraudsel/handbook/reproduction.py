@@ -11,6 +11,7 @@ import pandas as pd
 
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import StrPath, new_folder
+from fraudsel.core.settings import Machine
 from fraudsel.data import simulate
 from fraudsel.handbook.compute import compare, compute, handbook_days
 from fraudsel.handbook.published import CREDIT, FIRST_FOLD
@@ -107,20 +108,17 @@ def _tuned(run: Run) -> list[str]:
 
 
 def reproduce(
-    tables: str | Sequence[str] | None = None,
-    *,
-    tx: pd.DataFrame | None = None,
-    n_jobs: int | None = -1,
-    cache: StrPath | None = None,
-    progress: bool | None = None,
+    tables: str | Sequence[str] | None = None, *, tx: pd.DataFrame | None = None, **machine: Any
 ) -> Reproduction:
     """Compute the handbook's tables (by default all of them) and compare them with the published ones.
 
-    Without ``tx``, the handbook's transactions are simulated.
+    Without ``tx``, the handbook's transactions are simulated. ``machine`` takes `select`'s ``n_jobs``,
+    ``scheduler``, ``cache``, ``cache_gb`` and ``progress``.
 
     >>> reproduce("illustrative", n_jobs=1)
     <Reproduction of illustrative: 30 of 30 figures are within their bounds>
     """
+    options = Machine.of(machine).given
     names = TABLES if tables is None else [tables] if isinstance(tables, str) else tables
     # Built first, so that a wrong name or a missing extra stops the job before minutes of fitting.
     wanted = {table: grids(table) for table in names}
@@ -128,7 +126,6 @@ def reproduce(
         raise InputError(f"No table is named. Choose from: {', '.join(TABLES)}; or give None for all.")
     if set(wanted) != {ILLUSTRATIVE}:
         tx = simulate() if tx is None else handbook_days(tx)
-    options = {"n_jobs": n_jobs, "cache": cache, "progress": progress}
     runs = {table: compute(table, families, tx, **options) for table, families in wanted.items()}
     rows = [compare(table, wanted[table], run) for table, run in runs.items()]
     return Reproduction(pd.concat(rows, ignore_index=True), runs)

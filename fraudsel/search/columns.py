@@ -7,10 +7,8 @@ import pandas as pd
 
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.privacy import masked
-from fraudsel.core.roles import AMOUNT, CARD, CURRENCY, FILE, LINE, ROLES, TERMINAL
+from fraudsel.core.roles import AMOUNT, CARD, CURRENCY, FILE, LINE, RESERVED, ROLES, TERMINAL
 from fraudsel.data import reading
-
-RESERVED = tuple(ROLES.values())  # SOON
 
 # The roles that describe a payment as it is made. The others say when, which, or what became of it.
 _KNOWN_AT_PAYMENT = (AMOUNT, CARD, TERMINAL, CURRENCY)

@@ -201,7 +201,7 @@ def prepare(
     started, (tx, given), own = time.monotonic(), transactions(frame), as_grids(grids)
     candidates = expand(own, settings.seed) if own else list(only)
     metrics, rule = _metrics(tx, settings), _rule(tx, settings)
-    findings = data.findings(tx) + (weight_findings(metrics) if WEIGHT in tx else [])
+    findings = weight_findings(metrics) if WEIGHT in tx else []
     columns.find(tx, "segments", settings.segments)
     plan = make_plan(tx, settings, latest_only=latest_only, given=given)
     features, discovery = _features(tx, settings, plan, {}), None
@@ -218,7 +218,11 @@ def prepare(
         own, sizing = portfolio(plan, features, sizing)
         candidates = expand(own, settings.seed)
     candidates += also(candidates)
-    findings += [*plan.findings, *_short_look_back(plan, features, candidates)]
+    findings += [
+        *data.findings(tx, plan.delay_days),
+        *plan.findings,
+        *_short_look_back(plan, features, candidates),
+    ]
     return Setup(
         settings=settings,
         schema=data.schema_of(tx, features.columns, plan.delay_days),
@@ -232,10 +236,3 @@ def prepare(
         findings=findings + (discovery.findings if discovery else []),
         started=started,
     )
-
-
-if not hasattr(data, "findings"):  # SOON
-    _old = data.schema_of
-    data.findings = lambda tx: [Finding("reading", "note", note) for note in data.reading(tx).notes]
-    data.as_pandas, data.require_one_currency = (lambda frame: frame), (lambda *_: None)
-    data.schema_of = lambda tx, used, delay: _old(tx, used)
