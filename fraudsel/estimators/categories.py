@@ -111,7 +111,7 @@ class EncodeCategories(TransformerMixin, BaseEstimator):
             elif size > self.native:
                 (self.flagged_ if size <= self.one_hot else self.rated_).append(place)
         self.sources_ = [place for place in self.flagged_ for _ in range(1, sizes[place])]
-        added = [f"{X.columns[place]} is {i + 1}" for place in self.flagged_ for i in range(1, sizes[place])]
+        added = [f"{X.columns[place]}={i + 1}" for place in self.flagged_ for i in range(1, sizes[place])]
         self.names_ = safe_names([*X.columns, *added])
         if self.flagged_:
             values = [np.arange(1, sizes[place] + 1) for place in self.flagged_]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 
 from fraudsel.core.arrays import spaced
 
@@ -55,10 +55,10 @@ class FillGaps(TransformerMixin, BaseEstimator):
     """Fill gaps in numbers with the training median. With ``flags``, say where they were, after the last column.
 
     >>> FillGaps().fit_transform(pd.DataFrame({"age": [20, None, 40], "items": [1, 2, 3]}))
-        age  items  age is missing
-    0  20.0      1               0
-    1  30.0      2               1
-    2  40.0      3               0
+        age  items  age_missing
+    0  20.0      1            0
+    1  30.0      2            1
+    2  40.0      3            0
     """
 
     def __init__(self, flags: bool = True) -> None:
@@ -70,7 +70,7 @@ class FillGaps(TransformerMixin, BaseEstimator):
         self.places_ = _number_places(X)
         gappy = X.isna().any().to_numpy() & self.flags
         self.sources_ = [place for place in self.places_ if gappy[place]]
-        self.names_ = safe_names([*X.columns, *(f"{X.columns[place]} is missing" for place in self.sources_)])
+        self.names_ = safe_names([*X.columns, *(f"{X.columns[place]}_missing" for place in self.sources_)])
         if self.places_:
             sample = _numbers(X.take(spaced(np.arange(len(X)), _ROWS_FOR_MEDIANS)), self.places_)
             self.imputer_ = SimpleImputer(strategy="median", keep_empty_features=True).fit(sample)
@@ -90,7 +90,18 @@ class FillGaps(TransformerMixin, BaseEstimator):
         return np.array(self.names_, dtype=object)
 
 
-class OnNumbers(TransformerMixin, BaseEstimator):
+class ZeroBlankColumns(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Make a constant of each column that has no value in training, on which HistGradientBoosting fails."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.places_ = [place for place in _number_places(X) if X.iloc[:, place].isna().all()]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        return placed(X, dict.fromkeys(self.places_, np.zeros(len(X))), list(X.columns))
+
+
+class OnNumbers(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Apply a scaler to the numbers alone, so that the categories reach a sampler that knows them."""
 
     def __init__(self, scaler: Any) -> None:

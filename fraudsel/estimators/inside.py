@@ -9,7 +9,7 @@ from fraudsel.estimators.kinds import LIGHTGBM, is_a, kind_of
 from fraudsel.estimators.responses import gives_probability, log_odds
 
 Row = Sequence[Any]
-_IN_PLACE = ("fraudsel.Categories", "fraudsel.OnNumbers", "sklearn.OneToOneFeatureMixin")
+_IN_PLACE = ("fraudsel.Categories", "sklearn.OneToOneFeatureMixin")
 _WIDENING = ("fraudsel.EncodeCategories", "fraudsel.FillGaps")
 
 

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from fraudsel.estimators.categories import MOST_ONE_HOT, Categories, EncodeCategories
-from fraudsel.estimators.columns import FillGaps, OnNumbers
+from fraudsel.estimators.columns import FillGaps, OnNumbers, ZeroBlankColumns
 from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, XGBOOST, is_a, library_of, parts_of
 from fraudsel.estimators.recipe import Steps
 from fraudsel.estimators.responses import Outliers
@@ -76,6 +76,8 @@ def _refuses_gaps(steps: Steps) -> bool:
             return False
         if not hasattr(step, "__sklearn_tags__") or not get_tags(step).input_tags.allow_nan:
             return True
+        if getattr(step, "monotonic_cst", None) is not None and not is_a(step, _HISTOGRAMS):
+            return True  # Constrained trees take none, though the tags of scikit-learn 1.6's forests say so.
     return False
 
 
@@ -134,8 +136,13 @@ def arrange(steps: Steps, gappy: bool, encode: bool) -> Steps:
     pickers = _pickers(steps)
     rest, widen = steps[len(pickers) :], not _given(steps, _PER_COLUMN)
     fill: Steps = [("fraudsel_gaps", FillGaps(widen))] if gappy and _refuses_gaps(rest) else []
-    if not encode:
-        return [*pickers, *fill, *rest]
+    arranged = _encoded(pickers, fill, rest, widen) if encode else [*pickers, *fill, *rest]
+    if gappy and len(rest) == 1 and is_a(rest[0][1], _HISTOGRAMS):
+        arranged.insert(-1, ("fraudsel_blanks", ZeroBlankColumns()))
+    return arranged
+
+
+def _encoded(pickers: Steps, fill: Steps, rest: Steps, widen: bool) -> Steps:
     categories = ("fraudsel_categories", Categories())
     # SMOTENC and SMOTEN take categories as they are, so the scalers before them pass those by.
     scalers = list(takewhile(lambda named: _scales(named[1]), rest[:-1]))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import config_context, get_config
+from sklearn.metrics import get_scorer
 from sklearn.utils.validation import has_fit_parameter
 
 from fraudsel.core.arrays import Floats, is_text
@@ -60,9 +61,7 @@ def fit_weighted(classifier: Any, X: Any, y: Any, weight: Floats) -> None:
             if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
                 # As outside a meta-estimator, classifiers are weighted and scalers are not.
                 part.set_fit_request(sample_weight=not hasattr(part, "transform"))
-            if is_a(part, "sklearn.TunedThresholdClassifierCV") and isinstance(part.scoring, str):
-                from sklearn.metrics import get_scorer
-
+            if is_a(part, "sklearn.TunedThresholdClassifierCV"):
                 part.scoring = get_scorer(part.scoring).set_score_request(sample_weight=True)
         classifier.fit(X, y, sample_weight=weight)
 

@@ -61,6 +61,12 @@ def test_the_fitted_steps_are_stored_and_take_new_values_and_new_gaps():
     assert np.array_equal(ranking_score(loaded, X), ranking_score(pipeline, X))
 
 
+@pytest.mark.parametrize("name", GRIDS)
+def test_a_column_that_is_blank_in_training_fails_no_classifier(name):
+    table = shops(20, 1000).assign(late=lambda table: table["size"].where(table.index >= 750))
+    assert scored(table, [GRIDS[name]])[0].failure is None
+
+
 def test_a_column_of_unique_values_teaches_nothing():
     table = shops(20).assign(shop=lambda table: table.index.astype(str))[["shop", "TX_FRAUD"]]
     encoded = categories.Categories().fit_transform(table[["shop"]])
