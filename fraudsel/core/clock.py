@@ -143,7 +143,7 @@ def maturity_days(tx: pd.DataFrame, as_of: np.datetime64, delay_days: int) -> in
     if LABEL_TIME not in tx:
         return delay_days
     lags, reported = _lags(tx, as_of, delay_days)
-    return math.ceil(lags[np.searchsorted(reported, MATURE - 1e-9)] - 1e-6)
+    return math.ceil(float(lags[np.searchsorted(reported, MATURE - 1e-9)]) - 1e-6)
 
 
 def unreported_share(tx: pd.DataFrame, as_of: np.datetime64, delay_days: int, ages: Sequence[int]) -> float:

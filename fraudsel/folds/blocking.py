@@ -21,10 +21,10 @@ def cards_go_on_paying(timeline: Timeline, folds: Sequence[Dates]) -> bool:
     """
     if timeline.card is None:
         return False
-    timeline, parts = timeline.blocking(True), []
+    blocking, parts = timeline.blocking(True), []
     for dates in folds:
         rows = timeline.rows(dates.test_start, dates.test_end, dates.judged)
-        kept = timeline.unblocked(rows, dates.train_start)
+        kept = blocking.unblocked(rows, dates.train_start)
         parts.append((timeline.card[rows.positions], rows.label, ~np.isin(rows.positions, kept.positions)))
     card, label, blocked = map(np.concatenate, zip(*parts, strict=True))
     if not blocked.any() or 1 - label[blocked].mean() < _HONEST:

@@ -14,7 +14,7 @@ from fraudsel.core.roles import LABEL_TIME
 from fraudsel.core.words import percent
 from fraudsel.folds.fold import Fold
 from fraudsel.folds.lateness import lateness
-from fraudsel.folds.layout import Layout
+from fraudsel.folds.layout import Layout, Stages
 from fraudsel.folds.offers import offer
 from fraudsel.folds.timeline import Timeline
 
@@ -40,20 +40,20 @@ def delay_shown(tx: pd.DataFrame, cv: Split, *, stated: bool) -> tuple[Timeline,
     return Timeline(tx, late.days), replace(cv, delay_days=late.days), shown
 
 
-def mend(timeline: Timeline, cv: Layout, layouts: list[str], shown: Finding | None) -> str:
+def mend(timeline: Timeline, cv: Layout, stages: Stages, shown: Finding | None) -> str:
     """Settings that work, after the reason for a delay that the user did not ask for."""
     if shown is None or shown.code != DELAY_SHOWN:
-        return offer(timeline, cv, layouts)
-    return f"{shown} {offer(timeline, cv, layouts, assumed=Layout.delay_days)}"
+        return offer(timeline, cv, stages)
+    return f"{shown} {offer(timeline, cv, stages, assumed=Layout.delay_days)}"
 
 
 def stage_folds(
-    timeline: Timeline, asked: Split, layouts: dict[str, str], shown: Finding | None
+    timeline: Timeline, asked: Split, stages: Stages, shown: Finding | None, window: int = 0
 ) -> tuple[Split, list[Fold]]:
     """The settled split, and for each stage the folds of a layout. They never shrink or shift to fit the data."""
-    as_of, cv = asked.moment(timeline), asked.settled(timeline)
+    as_of, cv = asked.moment(timeline), asked.settled(timeline, stages, window)
     maturity = timeline.maturity(as_of)
-    spans = {stage: cv.dates(layout, as_of, maturity) for stage, layout in layouts.items()}
+    spans = {stage: cv.dates(layout, as_of, maturity) for stage, layout in stages.items()}
     every = [dates for stage in spans.values() for dates in stage]
     first, last = every[0].train_start, every[-1].test_end - DAY
     if last > timeline.last_day:
@@ -66,7 +66,7 @@ def stage_folds(
         late = f" Labels take {maturity} days to mature." if maturity != cv.delay_days else ""
         raise InputError(
             f"These folds need {int((as_of - first) / DAY)} days of history before {as_of}, and the data has "
-            f"{have} (from {timeline.first_day}).{late} {mend(timeline, asked, [*layouts.values()], shown)}"
+            f"{have} (from {timeline.first_day}).{late} {mend(timeline, asked, stages, shown)}"
         )
     timeline = timeline.blocking(bool(cv.block_cards))
     return cv, [

@@ -83,9 +83,9 @@ def lateness(timeline: Timeline, as_of: np.datetime64) -> Lateness | None:
         return None
     weeks = np.arange(delay, days, 7)
     found, steady, late = (np.add.reduceat(daily, weeks) for daily in (frauds, rows, rows * curve))
-    misfit = _deviance(found, late)
+    misfit = float(_deviance(found, late))
     # Frauds come in bursts, so the weeks' scatter about the curve sets the bar.
-    scatter = max(misfit / max(np.count_nonzero(steady[weeks >= mature / 2]) - 2, 1), 1)
+    scatter = max(misfit / max(int(np.count_nonzero(steady[weeks >= mature / 2])) - 2, 1), 1)
     latest, old = slice(0, delay + 7), slice(mature, None)
     left = frauds[latest].sum() / rows[latest].sum() / max(frauds[old].sum() / rows[old].sum(), 1e-12)
     empty = bool(left < _EMPTY and reported < 2 * _EMPTY)

@@ -13,6 +13,9 @@ from fraudsel.folds.blocking import cards_go_on_paying
 from fraudsel.folds.rows import TEST, VALIDATION, Dates
 from fraudsel.folds.timeline import Timeline
 
+# Each stage to cut, and the stage whose place on the calendar it takes.
+Stages = dict[str, str]
+
 _LENGTHS = ("n_folds", "train_days", "delay_days", "test_days")
 # Training days that lack more of their frauds than this teach a model too little.
 _MOST_UNREPORTED = 2 / 3
@@ -88,24 +91,24 @@ class Layout:
         tests = self.n_folds * self.test_days * (2 if stage == VALIDATION else 1)
         return self.train_days + gap + tests + waits
 
-    def spaced(self, timeline: Timeline, as_of: np.datetime64, maturity: int) -> Self:
-        """With a gap that follows the labels' lags, or the longest that the history has room for."""
+    def _spaced(self, timeline: Timeline, earliest: str, as_of: np.datetime64, window: int) -> Self:
+        """With a gap that follows the labels' lags, or else the longest that leaves room for the training days."""
+        maturity = timeline.maturity(as_of)
         if self.gap_days is not None or maturity <= self.delay_days:
             return self
-        mature = replace(self, gap_days=self.mature_gap(maturity))
-        lacking = int((timeline.first_day - mature.dates(VALIDATION, as_of, maturity)[0].train_start) / DAY)
-        room = mature.gap - lacking
-        if lacking <= 0 or room < self.delay_days:
-            return mature
-        too_young = timeline.unreported(as_of, room, self.train_days) > _MOST_UNREPORTED
-        return mature if too_young else replace(self, gap_days=room)
+        mature = self.mature_gap(maturity)
+        have = int((self.dates(earliest, as_of, maturity)[0].test_start - timeline.first_day) / DAY)
+        for days in (max(window, self.train_days), self.train_days):
+            room = min(have - days, mature)
+            if room >= self.delay_days and timeline.unreported(as_of, room, days) <= _MOST_UNREPORTED:
+                return replace(self, gap_days=room)
+        return replace(self, gap_days=mature)
 
-    def settled(self, timeline: Timeline) -> Self:
+    def settled(self, timeline: Timeline, stages: Stages, window: int = 0) -> Self:
         """With the data's answer to each setting that was left open. No test label plays a part in blocking."""
-        as_of = self.moment(timeline)
-        maturity = timeline.maturity(as_of)
-        spaced = self.spaced(timeline, as_of, maturity)
+        as_of, chosen_on = self.moment(timeline), stages.get(VALIDATION, VALIDATION)
+        spaced, maturity = self._spaced(timeline, chosen_on, as_of, window), timeline.maturity(as_of)
         if self.block_cards is not None:
             return spaced
-        honest = cards_go_on_paying(timeline, spaced.dates(VALIDATION, as_of, maturity))
+        honest = cards_go_on_paying(timeline, spaced.dates(chosen_on, as_of, maturity)[: Layout.n_folds])
         return replace(spaced, block_cards=not honest)

@@ -1,16 +1,17 @@
 """Settings that do work, for a history too short or too sparse for the ones asked for."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from fraudsel.core import clock
 from fraudsel.core.clock import DAY
 from fraudsel.folds.fold import Fold
-from fraudsel.folds.layout import Layout
+from fraudsel.folds.layout import Layout, Stages
 from fraudsel.folds.rows import VALIDATION
 from fraudsel.folds.timeline import Timeline
 
@@ -21,8 +22,8 @@ _MOMENTS, _TRIES = 60, 12
 
 
 def _promising(
-    timeline: Timeline, cv: Layout, stages: Sequence[str], as_of: np.datetime64
-) -> Iterator[tuple[tuple[float, float], dict[str, int]]]:
+    timeline: Timeline, cv: Layout, stages: Stages, as_of: np.datetime64
+) -> Iterator[tuple[tuple[float, float], dict[str, Any]]]:
     """Lengths that fit before a midnight and hold frauds, with their merit. Daily counts make this quick."""
     have, maturity = int((as_of - timeline.first_day) / DAY), timeline.maturity(as_of)
     if have < 2 or as_of - maturity * DAY > timeline.last_day + DAY:
@@ -33,7 +34,7 @@ def _promising(
     for count, test in product({*range(1, min(cv.n_folds, 4) + 1), cv.n_folds}, {*_DAYS, cv.test_days}):
         latest = have - maturity - count * test
         earlier = latest - max(maturity, cv.delay_days) - count * test
-        firsts = [earlier if stage == VALIDATION else latest for stage in stages]
+        firsts = [earlier if stage == VALIDATION else latest for stage in stages.values()]
         longest = min(firsts) - cv.gap
         for train in {1, 2, 3, 5, 7, 14, 28, 56, 112, cv.train_days, longest, min(firsts) - wanted}:
             if not 0 < train <= longest:
@@ -53,10 +54,10 @@ def _promising(
                 yield (-fewest * (gap == wanted), far + (wanted - gap)), lengths
 
 
-def _works(timeline: Timeline, cv: Layout, stages: Sequence[str]) -> bool:
-    as_of, cv = cv.moment(timeline), cv.settled(timeline)
+def _works(timeline: Timeline, cv: Layout, stages: Stages) -> bool:
+    as_of, cv = cv.moment(timeline), cv.settled(timeline, stages)
     timeline, maturity = timeline.blocking(bool(cv.block_cards)), timeline.maturity(as_of)
-    for stage in stages:
+    for stage in stages.values():
         spans = cv.dates(stage, as_of, maturity)
         if spans[0].train_start < timeline.first_day:
             return False
@@ -65,12 +66,12 @@ def _works(timeline: Timeline, cv: Layout, stages: Sequence[str]) -> bool:
     return True
 
 
-def _best(timeline: Timeline, cv: Layout, stages: Sequence[str]) -> Layout | None:
+def _best(timeline: Timeline, cv: Layout, stages: Stages) -> Layout | None:
     ranked = sorted(_promising(timeline, cv, stages, cv.moment(timeline)), key=lambda found: found[0])
     # Counts do not see blocked cards or frauds reported late, so the folds are really cut.
     tries = [
         replace(cv, **lengths) for _, lengths in ranked[:_TRIES] + ranked[_TRIES :: len(ranked) // _TRIES + 1]
-    ]  # type: ignore[arg-type]
+    ]
     tries += [replace(one, block_cards=False) for one in tries if cv.block_cards is not False]
     return next((one for one in tries if _works(timeline, one, stages)), None)
 
@@ -109,7 +110,7 @@ def _hopeful(timeline: Timeline, cv: Layout, assumed: int) -> Iterator[tuple[Lay
         yield replace(cv, delay_days=delay), ", if labels really arrive that soon"
 
 
-def offer(timeline: Timeline, cv: Layout, stages: Sequence[str], assumed: int | None = None) -> str:
+def offer(timeline: Timeline, cv: Layout, stages: Stages, assumed: int | None = None) -> str:
     """A sentence with the nearest settings under which each stage has a fold to train on and to score.
 
     ``assumed`` is the delay that was asked for, when the data showed the longer one in ``cv``.

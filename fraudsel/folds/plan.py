@@ -89,12 +89,17 @@ def resolve_cv(settings: Settings, dated: bool) -> Any:
 
 
 def dated_plan(
-    timeline: Timeline, cv: PrequentialSplit, *, latest_only: bool = False, shown: Finding | None = None
+    timeline: Timeline,
+    cv: PrequentialSplit,
+    *,
+    latest_only: bool = False,
+    shown: Finding | None = None,
+    window: int = 0,
 ) -> Plan:
     """Both stages; or, with ``latest_only``, the latest folds as the ones to choose on, and no test stage."""
-    layouts = {VALIDATION: TEST} if latest_only else {VALIDATION: VALIDATION, TEST: TEST}
-    as_of, advice = cv.moment(timeline), partial(mend, timeline, cv, [*layouts.values()], shown)
-    settled, folds = stage_folds(timeline, cv, layouts, shown)
+    stages = {VALIDATION: TEST} if latest_only else {VALIDATION: VALIDATION, TEST: TEST}
+    as_of, advice = cv.moment(timeline), partial(mend, timeline, cv, stages, shown)
+    settled, folds = stage_folds(timeline, cv, stages, shown, window)
     timeline, latest = timeline.blocking(bool(settled.block_cards)), folds[-cv.n_folds :]
     final = Fold.cut(timeline, FINAL, 0, replace(settled.around(as_of, as_of), test_end=as_of))
     maturity, unreported = timeline.maturity(as_of), None
@@ -157,9 +162,17 @@ def _states_delay(settings: Settings, cv: PrequentialSplit) -> bool:
 
 
 def make_plan(
-    tx: pd.DataFrame, settings: Settings, *, latest_only: bool = False, given: Ints | None = None
+    tx: pd.DataFrame,
+    settings: Settings,
+    *,
+    latest_only: bool = False,
+    given: Ints | None = None,
+    window: int = 0,
 ) -> Plan:
-    """The folds of normalised transactions. ``given`` holds each row's position in the user's own frame."""
+    """The folds of normalised transactions. ``given`` holds each row's position in the user's own frame.
+
+    ``window`` is the longest training window that a grid asks for, which the wait for late labels leaves room for.
+    """
     cv = resolve_cv(settings, TIME in tx)
     if not isinstance(cv, PrequentialSplit):
         return _undated_plan(tx, cv, settings, given)
@@ -170,7 +183,7 @@ def make_plan(
             "Leave groups out, or give a group splitter such as cv=GroupKFold(5)."
         )
     timeline, cv, shown = delay_shown(tx, cv, stated=_states_delay(settings, cv))
-    return dated_plan(timeline, cv, latest_only=latest_only, shown=shown)
+    return dated_plan(timeline, cv, latest_only=latest_only, shown=shown, window=window)
 
 
 def history_days(settings: Settings, window: int = 0, tx: pd.DataFrame | None = None) -> int:

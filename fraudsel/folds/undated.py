@@ -66,7 +66,7 @@ def _holdout_like(share: float, seed: int, *, grouped: bool) -> Any:
 
 def _listed(splits: Any, rows: Rows, given: Ints) -> list[tuple[Rows, Rows]]:
     """Splits by position in the user's frame. Rows that have no label, or are held out, drop out of them."""
-    size, found = int(given.max()) + 1, []
+    size, found = int(given.max()) + 1, list[tuple[Rows, Rows]]()
     if _is(splits, "PredefinedSplit"):
         if len(splits.test_fold) < size:
             raise InputError(

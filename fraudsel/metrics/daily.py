@@ -12,7 +12,6 @@ from fraudsel.core.arrays import Floats, Ints, codes
 from fraudsel.core.errors import InputError
 from fraudsel.core.placeholders import identities
 from fraudsel.core.roles import CARD, TIME
-from fraudsel.data import require_roles
 from fraudsel.metrics.inputs import Truth, day_numbers
 
 
@@ -137,6 +136,8 @@ class CardPrecisionScorer:
 
 def card_precision_scorer(tx: pd.DataFrame, k: int = 100) -> CardPrecisionScorer:
     """A scikit-learn scorer of card precision@k. It looks up each row's card and day in ``tx`` by index."""
+    from fraudsel.data import require_roles  # Workers import the metrics, and need no reader.
+
     require_roles(tx, "card", "time", purpose="Card precision")
     if not tx.index.is_unique:
         raise InputError("The scorer finds rows by index, and this one repeats. Call reset_index(drop=True).")

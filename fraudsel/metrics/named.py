@@ -29,7 +29,7 @@ def _blind(compute: Compute, truth: Truth) -> float:
 
 
 def _row(name: str, title: str, compute: Compute, meaning: str, **facts: Any) -> Metric:
-    facts = {"weighs": True, "no_skill": partial(_blind, compute), "key": name} | facts
+    facts = {"weighs": True, "no_skill": partial(_blind, compute), "key": name, **facts}
     return Metric(name, title, compute, meaning=meaning, **facts)
 
 
@@ -175,7 +175,8 @@ def _resolved(metric: MetricLike, costs: Costs | None) -> Metric:
 
 def resolve(metrics: MetricLike | Sequence[MetricLike], costs: Costs | None = None) -> list[Metric]:
     """Metrics from names, `Metric` records, scikit-learn's scorers and plain functions of (y_true, y_predicted)."""
-    found = [_resolved(one, costs) for one in (metrics if isinstance(metrics, list | tuple) else [metrics])]
+    several: Any = metrics if isinstance(metrics, list | tuple) else [metrics]
+    found = [_resolved(one, costs) for one in several]
     names = [metric.name for metric in found]
     if not names or len(set(names)) < len(names):
         raise InputError(f"The metrics are {names}. Give at least one, and no name twice.")

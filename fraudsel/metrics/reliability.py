@@ -1,6 +1,9 @@
 """The rising curve from a classifier's score to the log-odds of fraud."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from fraudsel.core.arrays import Floats
@@ -38,7 +41,7 @@ def _smoothed(knots: Floats, frauds: Floats, rows: Floats) -> Floats:
     return np.asarray(np.maximum.accumulate(np.clip(odds, own - slack, own + slack)))
 
 
-def rising_curve(levels: Floats, frauds: Floats, rows: Floats) -> tuple[Floats, Floats]:
+def rising_curve(levels: Floats, frauds: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, Floats]:
     """The middle of each step of an isotonic regression, and the smoothed log-odds there. ``levels`` ascend."""
     from scipy.optimize import isotonic_regression  # Slow to import, and scoring does without it.
 

@@ -26,12 +26,12 @@ class RateChange(Record):
 
 class FeatureDrift(Record):
     feature: str
-    index: float  # type: ignore[assignment]
+    index: float
     shifted: bool
 
 
 class ScoreDrift(Record):
-    index: float  # type: ignore[assignment]
+    index: float
     shifted: bool
     alert_rate: RateChange
 

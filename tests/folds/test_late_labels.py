@@ -112,3 +112,8 @@ def test_slow_labels_are_not_taken_for_a_broken_feed():
     check_labels_arrive(exported(200, 8, 60), START + 200, 7)
     with pytest.raises(fs.InputError, match="stopped arriving"):
         check_labels_arrive(exported(200, 21, 21), START + 200, 7)
+
+
+def test_the_gap_leaves_room_for_a_grids_longest_window():
+    plan = make_plan(late_labels(payments(200), 4, 40), Settings(), window=42)
+    assert plan.folds[0].start(42) == START
