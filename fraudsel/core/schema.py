@@ -52,7 +52,7 @@ def _origin(value: Any) -> str | None:
         moment = dt.datetime.min
     if moment and not 1700 <= moment.year <= 2250:
         raise InputError(f"time_origin is {value!r}. Write it like 2024-01-31 or 2024-01-31T14:05:00.")
-    return moment and moment.isoformat()
+    return moment.isoformat() if moment else None
 
 
 def _rate(currency: Any, value: Any) -> float:

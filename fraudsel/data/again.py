@@ -31,7 +31,7 @@ def schema_of(tx: pd.DataFrame, used: Sequence[str] = (), delay_days: int = 7) -
     ids = [role.column for role in TABLE.values() if role.kind == "id" and role.column in tx]
     spelt = text | {name: tx[name] for name in ids if is_text(tx[name])}
     present = {role: name for role, name in ROLES.items() if name in tx and (role != "id" or how.has_id)}
-    plain = currencies.unconverted(tx) or [how.currency]
+    plain = _currencies(tx)
     rates = {} if how.rates is None and RATE in tx else how.rates
     return Schema(
         columns=present | how.columns,
@@ -79,7 +79,7 @@ def conform(frame: pd.DataFrame, schema: Schema, labels: Labels = None) -> pd.Da
     wanted = Wanted(
         {role: name for role, name in schema.columns.items() if role not in done}, None, ROLES, again=True
     )
-    # Amounts under the handbook's name with no currency left beside them can only have been converted.
+    # Converted amounts need no currency beside them.
     bare = AMOUNT in frame and frame[AMOUNT].dtype.kind == "f" and RATE in frame and CURRENCY not in frame
     options = schema.options.replace(rates=None) if bare else schema.options
     tx = reader.from_frame(frame, wanted, options, labels, schema)
@@ -111,6 +111,10 @@ def read_as(source: Source, schema: Schema, **how: Any) -> pd.DataFrame:
     return _checked(tx, schema, fed=labels is not None, raw=not how)
 
 
+def _currencies(tx: pd.DataFrame) -> Sequence[str | None]:
+    return [*currencies.unconverted(tx)] or [reading(tx).currency]
+
+
 def _feed(schema: Schema, *, joined_before: bool) -> list[str] | None:
     """The files of the schema's feed. Rows that have labels and their times can do without."""
     gone = [path for path in schema.labels or () if not sources.exists(path)]
@@ -130,12 +134,13 @@ def _checked(tx: pd.DataFrame, schema: Schema, *, fed: bool, raw: bool) -> pd.Da
         raise InputError(str(stale))
     check_currency(
         schema,
-        currencies.unconverted(tx) or [how.currency],
+        _currencies(tx),
         converted=RATE in tx or how.rates is not None or AMOUNT not in tx,
     )
     if raw and not schema.recorded and not fed and LABEL in tx and tx[LABEL].notna().any():
-        if "label_time" in schema.columns and LABEL_TIME not in tx:
-            raise c.unrecorded("where its labels' times came from")
+        for role in ("label_time", "declined", "currency"):
+            if role in schema.columns and ROLES[role] not in tx:
+                raise c.unrecorded(f"where its {role} column came from")
         if len(tx) > 100 and tx[LABEL].hasnans and tx[LABEL].min() == 1:
             raise c.unrecorded("whether a blank label means genuine")
     if not fed and how.labels is None:

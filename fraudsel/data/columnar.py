@@ -1,9 +1,8 @@
 """Parquet and Feather, of which only the wanted columns are read."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -16,8 +15,18 @@ from fraudsel.data import packing
 from fraudsel.data.cells import Cells, Lines
 from fraudsel.data.naming import Wanted, tidy, words_in
 
-_GLIMPSE_ROWS = 20_000
+_GLIMPSE_ROWS = 10_000
 _HINTED = "|".join(hint for role in TABLE.values() for hint in role.hints if hint)
+
+
+class _Leaf(NamedTuple):
+    """A column that holds values: at the top, or within a nested one."""
+
+    top: str
+    inner: tuple[str, ...]
+    kind: Any
+    twin: int
+    """Its place among the columns of the same name."""
 
 
 def read_columnar(
@@ -28,57 +37,50 @@ def read_columnar(
     with pa.BufferReader(packing.unpacked(path)) if packed else pa.OSFile(str(path)) as source:
         parquet = pq.ParquetFile(source, page_checksum_verification=True) if kind == "Parquet" else None
         schema = parquet.schema_arrow if parquet else pa.ipc.open_file(source).schema
-        leaves = [leaf for leaf in _leaves(schema) if not leaf[0][0].startswith("__index_level_")]
-        fields = dict(zip(tidy(".".join(route) for route, _ in leaves), leaves, strict=True))
-        names = wanted.among(list(fields))
-        others = [
-            name
-            for name in fields
-            if glimpse and name not in names and _may_hold_a_role(name, fields[name][1])
-        ]
-
-        def tops(some: list[str]) -> list[str]:
-            return list(dict.fromkeys(fields[name][0][0] for name in some))
-
+        leaves = _leaves(schema)
+        names = wanted.among(list(leaves))
+        others = [n for n in leaves if glimpse and n not in names and _may_hold_a_role(n, leaves[n].kind)]
+        tops, other_tops = ([*{leaves[name].top: None for name in some}] for some in (names, others))
         if parquet:
             packing.check_size(path, parquet.metadata.num_rows * len(names) * 8, by_ratio=False)
-            table = parquet.read(tops(names), use_threads=parquet.metadata.num_rows > 200_000)
-            start = next(parquet.iter_batches(_GLIMPSE_ROWS, columns=tops(others)), None) if others else None
+            table = parquet.read(tops, use_threads=parquet.metadata.num_rows > 200_000)
+            start = next(parquet.iter_batches(_GLIMPSE_ROWS, columns=other_tops), None) if others else None
         else:
-            places = [place for top in tops(names + others) for place in schema.get_all_field_indices(top)]
+            places = [place for place, top in enumerate(schema.names) if top in tops or top in other_tops]
             table = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(included_fields=places)).read_all()
             start = table.slice(0, _GLIMPSE_ROWS)
         in_utc = _spark_times(parquet) if parquet else set()
-
-    def column(rows: Any, name: str) -> Cells:
-        top, *inner = fields[name][0]
-        twin = (
-            [other for other in fields if fields[other][0] == fields[name][0]].index(name)
-            if "(" in name
-            else 0
-        )
-        cells = rows.column(rows.schema.get_all_field_indices(top)[twin])
-        cells = c.plain(pc.struct_field(cells, inner) if inner else cells)
-        return (
-            cells.cast(pa.timestamp(cells.type.unit, "UTC")) if ".".join([top, *inner]) in in_utc else cells
-        )
-
-    columns = {name: column(table, name) for name in names}
-    ranges = {
-        n: ids for n, ids in _range_indexes(schema).items() if n not in fields and len(ids) == len(table)
+    columns = {name: _column(table, leaves[name], in_utc) for name in names}
+    counted = {
+        n: ids for n, ids in _range_indexes(schema).items() if n not in leaves and len(ids) == len(table)
     }
-    columns |= {name: c.from_series(pd.Series(ranges[name])) for name in wanted.among(list(ranges))}
-    glimpses = {name: column(pa.table(start), name) for name in others if start is not None}
-    return [*fields, *ranges], columns, range(1, len(table) + 1), glimpses
+    columns |= {name: c.from_series(pd.Series(counted[name])) for name in wanted.among(list(counted))}
+    glimpses = {name: _column(pa.table(start), leaves[name], in_utc) for name in others if start is not None}
+    return [*leaves, *counted], columns, range(1, len(table) + 1), glimpses
 
 
-def _leaves(fields: Any, route: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Each column's way through any nested ones, and its type."""
-    for field in fields:
-        if pa.types.is_struct(field.type):
-            yield from _leaves(field.type, (*route, field.name))
-        else:
-            yield (*route, field.name), field.type
+def _leaves(schema: Any) -> dict[str, _Leaf]:
+    """Each column by its name, with dots between the names of nested ones."""
+    leaves = [
+        _Leaf(field.name, inner, kind, schema.get_all_field_indices(field.name).index(place))
+        for place, field in enumerate(schema)
+        if not field.name.startswith("__index_level_")
+        for inner, kind in _within(field.type)
+    ]
+    return dict(zip(tidy(".".join([leaf.top, *leaf.inner]) for leaf in leaves), leaves, strict=True))
+
+
+def _within(kind: Any) -> list[tuple[tuple[str, ...], Any]]:
+    if not pa.types.is_struct(kind):
+        return [((), kind)]
+    return [((field.name, *inner), leaf) for field in kind for inner, leaf in _within(field.type)]
+
+
+def _column(table: Any, leaf: _Leaf, in_utc: set[str]) -> Cells:
+    cells = table.column(table.schema.get_all_field_indices(leaf.top)[leaf.twin])
+    cells = c.plain(pc.struct_field(cells, leaf.inner) if leaf.inner else cells)
+    is_utc = ".".join([leaf.top, *leaf.inner]) in in_utc
+    return cells.cast(pa.timestamp(cells.type.unit, "UTC")) if is_utc else cells
 
 
 def _may_hold_a_role(name: str, kind: Any) -> bool:

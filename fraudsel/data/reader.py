@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import FILE, ID, LABEL, LINE, ROLES, TABLE, TIME
+from fraudsel.core.roles import FILE, ID, LABEL, LINE, TABLE, TIME
 from fraudsel.core.schema import ReadOptions, Schema
 from fraudsel.data import feed_columns, frames, naming, numbers, order, repeats, sources, suggest, summary
 from fraudsel.data.admit import admit, with_outcomes, with_signs
@@ -22,7 +22,7 @@ from fraudsel.data.sources import Source
 from fraudsel.data.stack import read_stack
 from fraudsel.data.typed import has_type, typed_frame
 
-Labels = Source | pd.DataFrame | None
+Labels: TypeAlias = Source | pd.DataFrame | None
 _FED = tuple(role for role in feed_columns.ROLES if role != "id")
 LATER = tuple(role.name for role in TABLE.values() if role.later)
 
@@ -92,7 +92,7 @@ def from_files(
         files=len(files),
         skipped_files=len(every) - len(files),
         unread=stack.unread,
-        unread_roles=suggest.guess(stack.glimpses, [role for role in ROLES if role not in stack.roles]),
+        unread_roles=suggest.unread_roles(stack.glimpses, stack.roles),
         recorded=True,
     )
     tx = admit(tx, how, intake, given, period, labels)
@@ -139,7 +139,11 @@ def from_frame(
     tx = typed_frame({name: column.copy(deep=deep) for name, column in series.items()}, roles, intake)
     tx.attrs = dict(frame.attrs)
     names = _names(roles, before.columns | dict(wanted.columns))
-    how = replace(before, columns=names, has_id=ID in tx, recorded=True)
+    # A frame that needs no word of explanation may have been read before, and have lost its record since.
+    raw = bool(
+        wanted.columns or given.model_dump(exclude_defaults=True) or labels is not None or intake.zoned
+    )
+    how = replace(before, columns=names, has_id=ID in tx, recorded=before.recorded or raw)
     return frames.in_few_pieces(admit(tx, how, intake, given, Period(), labels))
 
 
@@ -158,12 +162,9 @@ def normalise(frame: pd.DataFrame) -> pd.DataFrame:
         for name, column in series.items()
         if (has_type(held[name], column, checked=checked) if name in held else _is_ready(column, checked))
     }
-    if ready == set(frame.columns) == set(series) and all(name == role.column for name, role in held.items()):
-        tx = frame.copy(deep=False)
-        tx.index = pd.RangeIndex(len(tx))
-    else:
-        tx = typed_frame(series, roles, intake, ready=ready)
-    untouched = tx if ready == set(frame.columns) and list(tx) == list(frame) else None
+    whole = ready == set(frame.columns) == set(series) and all(n == role.column for n, role in held.items())
+    tx = start = frame.copy(deep=False) if whole else typed_frame(series, roles, intake, ready=ready)
+    tx.index = pd.RangeIndex(len(tx))
     tx, how = with_signs(tx, how, intake)
     if ID in tx and not how.has_id and not tx[ID].is_unique:
         del tx[ID]  # positions from two readings, put together
@@ -177,7 +178,7 @@ def normalise(frame: pd.DataFrame) -> pd.DataFrame:
     if ID not in tx:
         tx, how = frames.with_columns(tx, {ID: np.arange(len(tx))}), replace(how, has_id=False)
     tx = with_outcomes(tx)
-    tx = tx if tx is untouched else frames.in_few_pieces(tx)
+    tx = tx if whole and tx is start else frames.in_few_pieces(tx)
     tx.index = frame.index if ordered or TIME not in tx else frame.index.take(tx.index)
     tx.attrs = dict(frame.attrs)
     # Times with a zone are raw, so no earlier reading's record can have been lost.

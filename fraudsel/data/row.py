@@ -26,7 +26,7 @@ from fraudsel.data.currencies import ALWAYS
 from fraudsel.data.formats import flat
 from fraudsel.data.naming import Wanted, find, joined
 from fraudsel.data.rates import rates_of
-from fraudsel.data.spelling import respelt
+from fraudsel.data.spelling import UNTRIMMED, respelt
 
 _ISO = re.compile(
     r"(?:19|20)\d\d-\d\d-\d\d(?:[ T](?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?)?",
@@ -109,8 +109,10 @@ class RowReader:
 
     def _role(self, role: Role, parts: list[Any]) -> Any:
         value = _LONG_WAY
-        if len(parts) == 1 and role.kind == "time":
+        if role.kind == "time" and len(parts) == 1:
             value = self._time(parts[0], role)
+        elif role.kind == "time" and len(parts) == 2 and all(isinstance(part, str) for part in parts):
+            value = self._time(" ".join(parts), role)
         elif role.kind == "id":
             ids = [self._id(part, role, len(parts) > 1) for part in parts]
             plain = not any(one is None or one is _LONG_WAY or "|" in str(one) for one in ids)
@@ -125,7 +127,7 @@ class RowReader:
         if value is not _LONG_WAY:
             return value
         _check_scalars(joined(self.schema.columns.get(role.name, role.column)), parts)
-        return self._parsed(role, *parts)
+        return self._parsed(role, *(None if _is_blank(part) else part for part in parts))
 
     def _parse(self, role: Role, *parts: Any) -> Any:
         intake = Intake(self.schema.options, Origin(), schema=self.schema)
@@ -174,7 +176,7 @@ class RowReader:
     def _text(self, name: str, value: Any) -> Any:
         spelling = self.schema.spellings.get(name, {})
         if isinstance(value, str):
-            return value.strip(c.SPACES) or spelling.get("")
+            return value if UNTRIMMED in spelling else value.strip(c.SPACES) or spelling.get("")
         if _is_blank(value):
             return spelling.get("")
         return (

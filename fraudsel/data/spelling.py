@@ -18,6 +18,7 @@ _NUMBER = r"[-+]?\d{1,30}(?:\.\d{1,30})?"
 _ODD_NUMBER = r"\+.*|-?0\d.*|.*\.\d*0"
 # What pandas reads as a gap, though it may be a category.
 _GAPS = ("NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN")
+UNTRIMMED = " "
 _EVERY, _LOST, _MOST = "*", "?", 2000
 
 
@@ -35,13 +36,11 @@ def _key(number: str) -> str:
 
 
 def spelling_of(column: pd.Series) -> dict[str, str]:
-    distinct = pd.Series(column.unique())
-    values = c.text(
-        c.from_objects([str(one) for one in distinct.dropna()])
-        if column.dtype == "category"
-        else c.from_series(distinct)
-    )
-    spelling: dict[str, str] = {}
+    distinct = pd.Series(column.unique()).dropna()
+    cells = c.from_series(distinct.astype(str) if column.dtype == "category" else distinct)
+    values = c.text(cells)
+    # The reader trims text, but a column that the user added since may hold "" or " a".
+    spelling = {UNTRIMMED: ""} if c.is_text(cells) and not values.equals(cells.cast(pa.string())) else {}
     for written in values.filter(c.matches(values, "(?i:true|false)")).to_pylist():
         spelling.setdefault(written.lower(), written)
     gaps = values.filter(pc.is_in(values, pa.array(_GAPS))).to_pylist()
@@ -66,7 +65,7 @@ def respelt(
     name: str, cells: Cells, spelling: Mapping[str, str], intake: Intake, *, gaps: bool = False
 ) -> Cells:
     """The column as text. With ``gaps``, a blank is the word that pandas would have taken for one."""
-    strings = c.text(cells)
+    strings = cells if UNTRIMMED in spelling and c.is_text(cells) else c.text(cells)
     if spelling and (c.is_number(cells) or pa.types.is_boolean(cells.type)):
         plain, rows = c.distinct(strings)
         written = [value and _written(value, spelling) for value in plain.to_pylist()]

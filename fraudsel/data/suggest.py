@@ -23,7 +23,9 @@ _CLOCK = r"\d\d?:\d\d.*"
 
 def _sample(cells: Cells) -> Cells:
     """Filled values from all over the column, however few of its rows have one."""
-    return c.filled_text(c.spaced(cells.drop_null())).drop_null()
+    return c.filled_text(
+        c.spaced(cells.drop_null() if cells.null_count > len(cells) / 2 else cells)
+    ).drop_null()
 
 
 def _mostly(sample: Cells, pattern: str) -> bool:
@@ -40,19 +42,20 @@ def is_dated(name: str, cells: Cells) -> bool:
 
 def _fits(role: Role, name: str, cells: Cells, intake: Intake) -> bool:
     """Whether the values are of the role's kind. Columns that are blank or the same throughout say nothing."""
-    if role.kind == "time" or is_dated(name, cells):
-        dated = role.kind == "time" and is_dated(name, cells)
-        return dated and (
-            not role.filled or len(c.filled_text(c.spaced(cells)).drop_null()) > 0.9 * len(c.spaced(cells))
-        )
+    if c.is_number(cells) and not any(hint and re.search(hint, words_in(name)) for hint in role.hints):
+        return False
+    if (role.kind == "time") != is_dated(name, cells):
+        return False
     rows = c.filled_text(c.spaced(cells))
+    if role.kind == "time":
+        return not role.filled or bool(rows.null_count < 0.1 * len(rows))
     sample = rows.drop_null()
     values = len(pc.unique(sample))
     words = [labels.word_of(word) for word in pc.unique(sample).to_pylist()] if values <= 30 else []
     if role.kind == "label":
         return 0 < values <= 3 or (bool(words) and None not in map(labels.meaning, words))
     if role.kind == "status":
-        return _says_declined(name, words, sample)
+        return bool(words) and _says_declined(name, words)
     if len(sample) <= len(rows) / 2:
         return False
     if role.kind == "currency":
@@ -64,12 +67,12 @@ def _fits(role: Role, name: str, cells: Cells, intake: Intake) -> bool:
     return numbers.looks_numeric(sample, intake) and not _mostly(sample, r"-?0*[.,]?0*")
 
 
-def _says_declined(name: str, words: list[str], sample: Cells) -> bool:
+def _says_declined(name: str, words: list[str]) -> bool:
     """A flag needs a name that says so. Words need both outcomes, and must be mostly known."""
     if status.is_boolean(words):
         return bool(re.search(TABLE["declined"].hints[0], words_in(name))) and any(map(status.meaning, words))
-    meanings = [status.meaning(labels.word_of(word)) for word in sample.to_pylist()]
-    return True in meanings and False in meanings and meanings.count(None) < len(meanings) / 2
+    meanings = [status.meaning(word) for word in words if not status.is_boolean([word])]
+    return True in meanings and False in meanings and meanings.count(None) <= len(words) / 2
 
 
 def _accepted(role: Role, columns: list[Cells], intake: Intake) -> bool:
@@ -81,7 +84,7 @@ def _accepted(role: Role, columns: list[Cells], intake: Intake) -> bool:
         except InputError:
             continue
         if role.kind == "label":
-            return 0 < np.nansum(values) < len(values)
+            return bool(0 < np.nansum(values) < len(values))
         return role.name != "id" or len(pc.unique(pa.array(values))) == len(values)
     return False
 
@@ -107,6 +110,13 @@ def guess(columns: Mapping[str, Cells], roles: Collection[str], *, sure: bool = 
                 free = {other: cells for other, cells in free.items() if other not in names}
                 break
     return guessed
+
+
+def unread_roles(glimpses: Mapping[str, Cells], mapped: Collection[str]) -> dict[str, str]:
+    """The roles that unread columns seem to hold. A currency matters only where there are several."""
+    found = guess(glimpses, [role for role in TABLE if role not in mapped])
+    several = "currency" in found and len(pc.unique(_sample(glimpses[found["currency"]]))) > 1
+    return {role: name for role, name in found.items() if role != "currency" or several}
 
 
 def _clocks(day: str, columns: Mapping[str, Cells]) -> list[str]:

@@ -129,8 +129,9 @@ def findings(tx: pd.DataFrame, delay_days: int = 7) -> list[Finding]:
             "as genuine, so the model learns that the worst rows are safe."
         )
         found.append(Finding("declined_unmapped", "warning", text, _name_it("declined", likely["declined"])))
-    if AMOUNT in tx and likely.get("currency") in tx and (several := tx[likely["currency"]].nunique()) > 1:
-        text = f"{likely['currency']} holds {several} currencies, and the amounts were taken to be in one."
+    signs = likely.get("currency")
+    if AMOUNT in tx and signs and (signs not in tx or tx[signs].nunique() > 1):
+        text = f"{signs} holds several currencies, and the amounts were taken to be in one."
         mend = f"If they are not: {_name_it('currency', likely['currency'])} {currencies.RATES_MEND}"
         found.append(Finding("currency_unmapped", "warning", text, mend))
     if DECLINED in tx and LABEL in tx and (unseen := int((tx[DECLINED] & tx[LABEL].isna()).sum())):

@@ -49,7 +49,7 @@ def _sheets(path: Path, sheet: str | None) -> dict[str, list[list[Any]]]:
         if names == [None]:
             raise InputError(f"{path} has no sheet {sheet!r}. {nearest(str(sheet), book.sheet_names)}")
         return {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            str(name): book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in names
         }
     except calamine.CalamineError as error:

@@ -3,6 +3,7 @@
 import bisect
 import datetime as dt
 import zoneinfo
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def _turn(day: np.datetime64, zone: str) -> np.datetime64:
     """The second of this UTC day at which the clocks change."""
     midnight = pd.Timestamp(day, tz="UTC").to_pydatetime()
 
-    def offset(second: int) -> dt.timedelta | None:
+    def offset(second: int) -> Any:
         return (midnight + dt.timedelta(seconds=second)).astimezone(zoneinfo.ZoneInfo(zone)).utcoffset()
 
     return day + np.timedelta64(

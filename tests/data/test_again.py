@@ -108,7 +108,7 @@ def test_coded_labels_under_the_handbooks_name(genuine, fraud):
 )
 def test_a_merge_that_loses_the_record_gives_no_other_reading(raw, how):
     raw = raw.rename(columns=HANDBOOK)
-    tx = merged(as_transactions(raw, **how))
+    tx = as_transactions(merged(as_transactions(raw, **how)))
     assert_frame_equal(conform(tx, stored(tx)), tx)
     with pytest.raises(InputError, match="no record of how it was read"):
         conform(raw, stored(tx))
@@ -145,6 +145,13 @@ def test_text_stays_text(values, tmp_path):
     assert read_as(tmp_path / "later.csv", schema)["x"].tolist() == values
     assert conform(frame, schema)["x"].tolist() == values
     assert [RowReader(schema).read(row)["x"] for row in frame.to_dict("records")] == values
+
+
+def test_a_column_added_after_reading_is_taken_as_it_is():
+    tx = as_transactions(RAW[:3], OWN, **HOW).assign(shop=["", " a", "a"])
+    schema = stored(tx, ["shop"])
+    assert conform(tx, schema)["shop"].tolist() == ["", " a", "a"]
+    assert RowReader(schema).read(tx.iloc[1])["shop"] == " a"
 
 
 def test_codes_that_a_parser_has_merged_are_refused():

@@ -89,17 +89,18 @@ def saved(folder, table, name="tx.csv"):
 @pytest.mark.parametrize(
     ("table", "expected"),
     [
-        (PAYPAL, "time=Date+Time,card=From Email Address,amount=Gross,id=Transaction ID,currency=Currency,declined=Status"),
-        (ADYEN, "time=Creation Date,card=Shopper Reference,amount=Amount,id=Psp Reference,currency=Currency,declined=Type"),
-        (ADYEN_ACCOUNTING, "time=Booking Date,amount=Main Amount,currency=Main Currency"),
-        (PAYONEER, "time=Transaction Date+Transaction Time,amount=Credit Amount,id=Transaction ID,currency=Currency,declined=Status"),
-        (STRIPE, "time=Created date (UTC),card=Card Fingerprint,amount=Amount,id=id,currency=Currency,declined=Status"),
+        (PAYPAL, "Date+Time,From Email Address,Gross,Transaction ID,Currency,Status"),
+        (ADYEN, "Creation Date,Shopper Reference,Amount,Psp Reference,Currency,Type"),
+        (ADYEN_ACCOUNTING, "Booking Date,,Main Amount,,Main Currency,"),
+        (PAYONEER, "Transaction Date+Transaction Time,,Credit Amount,Transaction ID,Currency,Status"),
+        (STRIPE, "Created date (UTC),Card Fingerprint,Amount,id,Currency,Status"),
     ],
     ids=["PayPal", "Adyen", "Adyen accounting", "Payoneer", "Stripe"],
 )  # fmt: skip
 def test_the_suggested_roles_are_right_and_are_accepted(table, expected, tmp_path):
     suggested = inspect(read_transactions(saved(tmp_path, table)))["suggested_roles"]
-    assert suggested == dict(pair.split("=") for pair in expected.split(","))
+    roles = ("time", "card", "amount", "id", "currency", "declined")
+    assert suggested == {role: name for role, name in zip(roles, expected.split(","), strict=True) if name}
     assert read_transactions(tmp_path / "tx.csv", suggested)["TX_DATETIME"].tolist() == WHEN.tolist()
 
 
@@ -107,7 +108,9 @@ def test_a_dispute_file_has_its_own_id(tmp_path):
     tx, own = saved(tmp_path, STRIPE), {"id": "id", "time": "Created date (UTC)"}
     with pytest.raises(InputError, match="--label-column 'id=Charge ID'"):
         read_transactions(tx, own, labels=DISPUTES)
-    read = read_transactions(tx, own, labels=DISPUTES, label_columns={"id": "charge id"}, fraud_value="fraudulent")
+    read = read_transactions(
+        tx, own, labels=DISPUTES, label_columns={"id": "charge id"}, fraud_value="fraudulent"
+    )
     assert read["TX_LABEL_DATETIME"][read["TX_FRAUD"] == 1].to_dict() == {3: WHEN[20], 30: WHEN[50]}
 
 
@@ -126,7 +129,9 @@ def test_a_feed_that_matches_almost_no_row_is_refused(ids):
 
 
 def test_a_reversed_chargeback_keeps_both_of_its_times():
-    feed = pd.DataFrame({"TRANSACTION_ID": [1, 1, 1, 2, 2], "at": WHEN[[9, 5, 7, 8, 6]].to_numpy(), "cbk": [0, 1, 0, 1, 0]})
+    feed = pd.DataFrame(
+        {"TRANSACTION_ID": [1, 1, 1, 2, 2], "at": WHEN[[9, 5, 7, 8, 6]].to_numpy(), "cbk": [0, 1, 0, 1, 0]}
+    )
     tx = as_transactions(pd.DataFrame({"TRANSACTION_ID": ROW}), labels=feed)
     assert tx.loc[1].tolist()[1:] == [0, WHEN[5], WHEN[7]]
     assert tx.loc[2].tolist()[1:] == [1, WHEN[8], pd.NaT]
@@ -152,7 +157,9 @@ def test_a_status_that_changed_between_exports_is_an_overlap():
     assert as_transactions(rows, duplicates="latest")["status"].tolist() == ["Refunded"]
 
 
-PLAIN = pd.DataFrame({"created": WHEN, "pan": 4111111111110000 + ROW % 7, "amount": SUM, "fraud": cycle(0, 0, 1)})
+PLAIN = pd.DataFrame(
+    {"created": WHEN, "pan": 4111111111110000 + ROW % 7, "amount": SUM, "fraud": cycle(0, 0, 1)}
+)
 OWN = {"time": "created", "label": "fraud", "card": "pan", "amount": "amount"}
 
 
@@ -166,7 +173,9 @@ def test_values_in_single_quotes(tmp_path):
     assert_plain(read_transactions(path, OWN))
 
 
-@pytest.mark.parametrize("above", ["Time of payment,Card number,Sum in euros,1 if fraud", "When,Card,Gross sum,Outcome"])
+@pytest.mark.parametrize(
+    "above", ["Time of payment,Card number,Sum in euros,1 if fraud", "When,Card,Gross sum,Outcome"]
+)
 def test_descriptions_above_the_header(above, tmp_path):
     (tmp_path / "tx.csv").write_text(f"{above}\n{PLAIN.to_csv(index=False)}")
     assert inspect(read_transactions(tmp_path / "tx.csv"))["suggested_roles"] == OWN
@@ -175,7 +184,9 @@ def test_descriptions_above_the_header(above, tmp_path):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_a_file_without_a_header(suffix, tmp_path):
     path = tmp_path / f"tx.{suffix}"
-    (PLAIN.to_csv if suffix == "csv" else PLAIN.astype({"pan": str}).to_excel)(path, header=False, index=False)
+    (PLAIN.to_csv if suffix == "csv" else PLAIN.astype({"pan": str}).to_excel)(
+        path, header=False, index=False
+    )
     with pytest.raises(InputError, match=r"no header.*4 columns.*--header") as refusal:
         read_transactions(path)
     assert "41111" not in str(refusal.value)
@@ -198,7 +209,9 @@ def test_values_taken_for_names_are_not_shown():
 @pytest.mark.parametrize("suffix", ["feather", "parquet"])
 def test_categories_and_nested_fields_from_polars(suffix, tmp_path):
     polars = pytest.importorskip("polars")
-    frame = polars.from_pandas(PLAIN).with_columns(shop=polars.Series(cycle("a", None), dtype=polars.Categorical))
+    frame = polars.from_pandas(PLAIN).with_columns(
+        shop=polars.Series(cycle("a", None), dtype=polars.Categorical)
+    )
     frame = frame.select("shop", "created", polars.struct("pan").alias("card"), "amount", "fraud")
     (frame.write_ipc if suffix == "feather" else frame.write_parquet)(tmp_path / f"tx.{suffix}")
     own = OWN | {"card": "card.pan"}
@@ -233,7 +246,9 @@ def test_a_warehouses_parts(name, kind, tmp_path):
 
 @pytest.mark.parametrize(("by_arrow", "hour"), [(False, 10), (True, 9)])
 def test_old_parquet_times_are_utc_unless_the_file_says_otherwise(by_arrow, hour, tmp_path):
-    pq.write_table(pa.table(PLAIN), tmp_path / "tx.pq", use_deprecated_int96_timestamps=True, store_schema=by_arrow)
+    pq.write_table(
+        pa.table(PLAIN), tmp_path / "tx.pq", use_deprecated_int96_timestamps=True, store_schema=by_arrow
+    )
     assert read_transactions(tmp_path / "tx.pq", OWN, timezone="Europe/Paris")["TX_DATETIME"][0].hour == hour
 
 
@@ -246,7 +261,12 @@ def test_durations_are_seconds(tmp_path):
 
 @pytest.mark.parametrize(
     ("written", "value"),
-    [(r'"a \"b\", c\\"', 'a "b", c\\'), (r'"12\""', '12"'), (r'"C:\dir\"', "C:\\dir\\"), (r'"{\""a\"": 1}"', r"{\"a\": 1}")],
+    [
+        (r'"a \"b\", c\\"', 'a "b", c\\'),
+        (r'"12\""', '12"'),
+        (r'"C:\dir\"', "C:\\dir\\"),
+        (r'"{\""a\"": 1}"', r"{\"a\": 1}"),
+    ],
 )
 def test_backslashes_and_quotes(written, value, tmp_path):
     (tmp_path / "tx.csv").write_text(f"n,memo\n1,{written}\n2,x\n")

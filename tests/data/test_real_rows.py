@@ -140,7 +140,7 @@ def test_other_statuses_and_dates_raise_no_alarm():
     frame = ORDERS.assign(
         status="paid", cvv_result=["pass", "fail"] * 2, signup_date="2020-01-01", Time=range(4)
     )
-    tx = as_transactions(frame)
+    tx = as_transactions(frame.assign(tries=[0, 1, 1, 2]))
     assert (findings(tx), likely_time(tx)) == ([], None)
 
 
@@ -194,9 +194,12 @@ def test_a_card_of_two_columns():
     assert list(conform(tx, schema_of(tx))) == list(tx)
 
 
-def test_a_wide_table_takes_new_columns_without_a_warning(tmp_path):
+@pytest.mark.parametrize("ints", [[], range(0, 150, 2)])
+def test_a_wide_table_takes_new_columns_without_a_warning(ints, tmp_path):
     wide = (
         pd.DataFrame(np.ones((12, 150)))
+        .astype(dict.fromkeys(ints, int))
+        .copy()
         .add_prefix("v")
         .assign(TX_DATETIME=PAID["TX_DATETIME"][::-1].to_numpy())
     )
