@@ -53,11 +53,11 @@ class LiveFeatures:
             for group in self._groups
         }
         self._recent: list[int] = []
-        tx = tx if dated else tx.tail(1).assign(**{TIME: _NO_DATE})
+        tx = tx if dated else tx[:0].assign(**{TIME: _NO_DATE})
         self._dated, has_id = dated, has_id and dated
 
         time = inputs.micros(tx)
-        self._newest = int(time[-1])
+        self._newest = int(time[-1]) if len(time) else 0
         first = int(time.searchsorted(self._newest - self._reach - LATE_DAYS * DAY))
         self._forgotten = int(time[first - 1]) if first else None
         tx = tx.iloc[first:]

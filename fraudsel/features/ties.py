@@ -13,16 +13,20 @@ _ONE_ROW_IN = 1000
 
 
 def seldom_tied(tx: pd.DataFrame, telling: Telling) -> bool:
-    """Whether the rows have ids, and a card so seldom pays twice at one time that their order can teach nothing.
+    """Whether the rows have ids and seconds, and a card pays twice at one time too seldom for order to be learnt.
 
     The handbook's card features take such rows in id order. With dates alone, or hourly counters, that order
     would be whatever the export was sorted by, such as the label.
     """
     if ID not in tx or not reading(tx).has_id:
         return False
-    time, card = clock.times(tx), entity_codes(tx, [CARD], telling)
+    steps = np.diff(clock.times(tx))
+    moved = steps > np.timedelta64(0)
+    if not (moved & (steps < np.timedelta64(1, "m"))).any():
+        return False
+    card = entity_codes(tx, [CARD], telling)
     pairs = np.zeros(len(tx), dtype=np.int64)
-    np.cumsum(time[1:] != time[:-1], out=pairs[1:])
+    np.cumsum(moved, out=pairs[1:])
     pairs = (pairs << 32 | card)[card >= 0]
     pairs.sort()
     return bool(np.count_nonzero(pairs[1:] == pairs[:-1]) * _ONE_ROW_IN <= len(tx))

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from fraudsel.core.privacy import masked
 from fraudsel.core.roles import AMOUNT, ID, TIME, WEIGHT
 from fraudsel.data import RowReader
 from fraudsel.estimators.inside import row_scorer
+from fraudsel.estimators.responses import ranking_score
 from fraudsel.features.live import LiveFeatures
 from fraudsel.model.history import check
 from fraudsel.model.model import Model
@@ -40,7 +42,7 @@ class Scorer:
     """
 
     def __init__(self, model: Model, history: Any, *, labels: Any = None, accept_days: Any = ()) -> None:
-        spec, tx = model.spec, model.history(history, labels)
+        spec, tx = model.spec, _transactions(model, history, labels)
         features, self._policy, self._calibration = spec.features, spec.policy, spec.calibration
         self._rationed = self._policy.reviews_per_day is not None and TIME in tx
         dated, self._has_id = TIME in features.columns or self._rationed, spec.data_schema.has_id
@@ -51,7 +53,7 @@ class Scorer:
         self._named, self._predict = features.named, _predictor(model)
         self._lock = threading.Lock()
         self._days: dict[int, _Reviews] = {}
-        if dated:
+        if dated and len(tx):
             last_day = clock.times(tx)[-1].astype("datetime64[D]")
             check(spec, tx, last_day + clock.DAY, accept_days)
             if self._rationed:
@@ -125,23 +127,35 @@ class Scorer:
         self._days[pd.Timestamp(day).toordinal()] = _Reviews(float(taken), ids)
 
 
+def _transactions(model: Model, history: Any, labels: Any) -> pd.DataFrame:
+    features = model.spec.features
+    if history is not None and (not hasattr(history, "__len__") or len(history)):
+        return model.history(history, labels)
+    if features.lookback_days:
+        raise InputError(
+            f"The model's features look back {features.lookback_days} days, and the history has no rows. "
+            "Give the scorer the rows of those days."
+        )
+    dates = [TIME] * ("time" in model.spec.data_schema.columns)
+    return pd.DataFrame(columns=list(dict.fromkeys([ID, *dates, *features.columns])))
+
+
 def _finite(value: Any) -> Any:
     return math.nan if isinstance(value, float) and math.isinf(value) else value
 
 
 def _predictor(model: Model) -> Callable[[Sequence[Any]], float]:
-    """From one row's features to the classifier's own score."""
-    direct = [row_scorer(pipeline, prefer_probability=model.spec.vote) for pipeline in model.pipelines]
-    if len(voters := [one for one in direct if one is not None]) == len(direct):
-        return lambda values: float(np.mean([one(values) for one in voters]))
-    types = {feature.name: feature.dtype for feature in model.spec.features.features}
-    kinds = model.spec.data_schema.types
-    types |= {name: object if kinds.get(name) == "text" else float for name in model.spec.features.named}
+    """From one row's features to what ``model.decision_function`` gives, without its checks of each column."""
+    spec = model.spec
+    types = {feature.name: feature.dtype for feature in spec.features.features}
+    types |= {name: object if spec.data_schema.types.get(name) == "text" else float for name in spec.features.named}
 
-    def through_a_frame(values: Sequence[Any]) -> float:
-        columns = {
-            name: np.array([value], kind) for (name, kind), value in zip(types.items(), values, strict=True)
-        }
-        return float(model.decision_function(pd.DataFrame(columns))[0])
+    def through_a_frame(pipeline: Any, values: Sequence[Any]) -> float:
+        X = pd.DataFrame({name: np.array([one], types[name]) for name, one in zip(types, values, strict=True)})
+        return float(ranking_score(pipeline, X, prefer_probability=spec.vote)[0])
 
-    return through_a_frame
+    voters = [
+        row_scorer(pipeline, prefer_probability=spec.vote) or partial(through_a_frame, pipeline)
+        for pipeline in model.pipelines
+    ]
+    return lambda values: float(np.mean([voter(values) for voter in voters]))

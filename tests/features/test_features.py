@@ -131,6 +131,13 @@ def test_listing_the_frauds_last_within_a_coarse_time_changes_nothing(small, bui
     assert found[0].equals(found[1])
 
 
+def test_even_one_pair_in_an_hourly_counter_is_not_taken_in_order(small):
+    tx = small[:4000].assign(TX_DATETIME=small["TX_DATETIME"].dt.floor("h"), CUSTOMER_ID=np.arange(4000))
+    pair = tx.index[tx["TX_DATETIME"] == tx["TX_DATETIME"].mode()[0]][:2]
+    tx.loc[pair, "CUSTOMER_ID"] = pair[0]
+    assert (fs.add_features(tx, "handbook")["CUSTOMER_ID_NB_TX_1DAY_WINDOW"] == 1).all()
+
+
 def test_a_fraud_reported_months_later_reaches_the_long_windows():
     time = START + np.array([0, 89, 91]) * DAY
     tx = pd.DataFrame({"TX_DATETIME": time, "CUSTOMER_ID": "a", "TERMINAL_ID": "t", "TX_FRAUD": [1, 0, 0]})

@@ -129,7 +129,7 @@ def test_memory_keeps_to_the_lookback_and_a_row_from_before_it_is_refused(orders
     run, start = select(orders), START - 30 * DAY
     scorer, rows = Scorer(run.model, before(orders, start)), arriving(orders, start)
     replay(
-        scorer, orders, rows[:100] + [rows[100] | {"order_id": 1, "created_at": "2024-04-09"}] + rows[100:]
+        scorer, orders, [*rows[:100], rows[100] | {"order_id": 1, "created_at": "2024-04-09"}, *rows[100:]]
     )
     assert len(scorer) < 44 * 50
     with pytest.raises(fs.InputError, match="forgotten"):
@@ -143,6 +143,12 @@ def test_threads_leave_the_state_that_one_thread_would(run, orders):
         list(pool.map(scorer.score, rows[:60] * 3))
     assert len(scorer) == size + 60
     assert_same(replay(scorer, orders, rows), run.score(orders, start=START)[:90])
+
+
+def test_a_model_with_no_lookback_needs_no_history(orders):
+    run = select(orders, build=None, reviews_per_day=2)
+    found = replay(Scorer(run.model, None), orders, arriving(orders)[:200])
+    assert_same(found, run.score(orders, start=START)[:200])
 
 
 def test_a_history_that_is_too_short_is_refused(run, orders):
