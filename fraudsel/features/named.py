@@ -13,7 +13,9 @@ def model_input(columns: pd.DataFrame) -> pd.DataFrame:
         if column.dtype == object:
             column = changed[name] = column.infer_objects()
         nullable = not isinstance(column.dtype, np.dtype)
-        if not is_text(column) and (nullable or (column.dtype.kind == "f" and np.isinf(column.to_numpy()).any())):
+        if not is_text(column) and (
+            nullable or (column.dtype.kind == "f" and np.isinf(column.to_numpy()).any())
+        ):
             changed[name] = column.astype(float).replace([np.inf, -np.inf], np.nan)
     columns = columns.copy(deep=False)
     for name, column in changed.items():

@@ -148,10 +148,14 @@ def _predictor(model: Model) -> Callable[[Sequence[Any]], float]:
     """From one row's features to what ``model.decision_function`` gives, without its checks of each column."""
     spec = model.spec
     types = {feature.name: feature.dtype for feature in spec.features.features}
-    types |= {name: object if spec.data_schema.types.get(name) == "text" else float for name in spec.features.named}
+    types |= {
+        name: object if spec.data_schema.types.get(name) == "text" else float for name in spec.features.named
+    }
 
     def through_a_frame(pipeline: Any, values: Sequence[Any]) -> float:
-        X = pd.DataFrame({name: np.array([one], types[name]) for name, one in zip(types, values, strict=True)})
+        X = pd.DataFrame(
+            {name: np.array([one], types[name]) for name, one in zip(types, values, strict=True)}
+        )
         return float(ranking_score(pipeline, X, prefer_probability=spec.vote)[0])
 
     voters = [
