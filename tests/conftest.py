@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from kit import AS_OF, OVERSAMPLED, OWN_NAMES, RENAMED
 from sklearn.datasets import make_classification
 
 import fraudsel as fs
@@ -40,3 +41,10 @@ def table():
     frame["shop"] = np.where(X[:, 1] > 0, "web", "till")
     frame.loc[::17, "e"] = np.nan
     return frame
+
+
+@pytest.fixture(scope="session")
+def run(small):
+    """A selection on `small`, under a user's own column names."""
+    tx = fs.as_transactions(small.rename(columns=RENAMED), OWN_NAMES)
+    return fs.select(tx, [OVERSAMPLED], as_of=AS_OF, n_jobs=1)

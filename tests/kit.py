@@ -8,13 +8,54 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from imblearn.over_sampling import SMOTE
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import fraudsel as fs
 
 QUICK = {"build": "handbook", "n_jobs": 1}
 ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parent)}
+
+AS_OF = "2018-07-15"
+OVERSAMPLED = fs.Grid(
+    LogisticRegression(), steps=[("scaler", StandardScaler()), ("sampler", SMOTE(k_neighbors=2))]
+)
+OWN_NAMES = {"time": "when", "label": "cbk", "card": "pan", "terminal": "shop", "amount": "eur", "id": "ref"}
+RENAMED = dict(
+    zip(
+        ["TX_DATETIME", "TX_FRAUD", "CUSTOMER_ID", "TERMINAL_ID", "TX_AMOUNT", "TRANSACTION_ID"],
+        OWN_NAMES.values(),
+        strict=True,
+    )
+)
+
+
+def signal_log(days=100, per_day=120, shift=1.5, seed=0):
+    """Independent dated rows, one in twenty a fraud. Only the column `signal` tells which."""
+    rng, size = np.random.default_rng(seed), days * per_day
+    fraud = (rng.random(size) < 0.05).astype(int)
+    seconds = np.sort(rng.integers(days * 86_400, size=size))
+    return pd.DataFrame({
+        "TRANSACTION_ID": np.arange(size),
+        "TX_DATETIME": pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, unit="s"),
+        "TX_AMOUNT": rng.lognormal(3.5, 1.3, size).round(2),
+        "signal": rng.normal(shift * fraud),
+        "TX_FRAUD": fraud,
+    })  # fmt: skip
+
+
+def linear(**params):
+    return fs.Grid(LogisticRegression(**params))
+
+
+def pick(tx, grid=None, **settings):
+    """The quickest whole selection on a `signal_log`."""
+    return fs.select(
+        tx, [grid or linear()], **{"build": None, "features": ["signal"], "n_jobs": 1} | settings
+    )
 
 
 def trees(*depths, **options):

@@ -14,6 +14,7 @@ from fraudsel.core.findings import DataWarning
 from fraudsel.data import conform, require_roles
 from fraudsel.model import explain
 from fraudsel.model.model import Model, Scored
+from fraudsel.model.scorer import Scorer
 from fraudsel.results import Results
 from fraudsel.store import pipelines
 from fraudsel.store.runs import ModelFile, read_run, write_run
@@ -113,6 +114,10 @@ class Run(Results):
     ) -> pd.DataFrame:
         """Each day's k most suspect cards among the rows that `score` scores, with the main reasons."""
         return explain.top_cards(self.model, self._scored(tx, start, accept_days, labels), k)
+
+    def scorer(self, history: pd.DataFrame, *, labels: Any = None, accept_days: Iterable[Day] = ()) -> Scorer:
+        """A scorer of one payment at a time, which starts from these raw rows and remembers those that follow."""
+        return Scorer(self.model, history, labels=labels, accept_days=accept_days)
 
     def save(self, folder: StrPath) -> Path:
         """Write the run and its report to a new or empty folder, or over an earlier run."""

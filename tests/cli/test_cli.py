@@ -1,10 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from kit import QUICK, start, trees
+from kit import QUICK, signal_log, start, trees, wait_for
 from typer.testing import CliRunner
 
 import fraudsel as fs
@@ -190,3 +191,47 @@ def test_a_plugins_prints_do_not_spoil_the_json(fraudsel, tmp_path):
     assert "fitting" in err
     assert list(json.loads(out)["test"]) == ["top_fraud"]
     assert "--plugin" in fraudsel("score run days --out scores.csv", status=2)
+
+
+def test_output_survives_a_code_page_and_a_star_stays_a_pattern(tmp_path):
+    signal_log(shift=0).rename(columns={"signal": "信号"}).assign(備考=1).to_parquet(tmp_path / "tx.parquet")
+    (tmp_path / "one.toml").write_text("[[grids]]\nclassifier = 'naive_bayes'")
+    line = "-m fraudsel select tx.parquet --feature * --exclude 備考 --config one.toml --out run --jobs 1"
+    done = subprocess.run(
+        [sys.executable, *line.split()],
+        cwd=tmp_path,
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith(b"Problem")
+    assert rb"\u5099" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_sigterm_leaves_no_worker_and_no_scratch_folder(fraudsel, tmp_path, monkeypatch):
+    for name in ("gate", "scratch"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "gate/hold").touch()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    (tmp_path / "own.toml").write_text("[[grids]]\nclassifier = { name = 'Gated', folder = 'gate' }")
+    process = start("select", "days", "--out", "run", "--config", "own.toml", "--plugin", "kit", "--jobs", 2)
+    wait_for(lambda: any((tmp_path / "gate").glob("*.fit")))
+    process.terminate()
+    # The pipes close only when every process that inherited them has ended.
+    process.communicate(timeout=60)
+    assert process.returncode == 143
+    assert not list((tmp_path / "scratch").iterdir())
+
+
+def test_entities_windows_and_costs_from_flags_and_the_config_file(fraudsel, tmp_path):
+    own = 'windows = [{ entity = "card", days = 2, of = "amount", agg = "max" }]\ncosts = { false_decline = 40 }\n'
+    (tmp_path / "own.toml").write_text(own + TREES)
+    flags = "--entity pair=card+terminal --alert-cost 2 --reviews-per-day 3 --no-block-cards"
+    info = fraudsel(f"select days --out run --config own.toml {flags} --json")
+    assert info["entities"] == {"pair": ["card", "terminal"]}
+    assert fs.Window("card", days=2, of="amount", agg="max").name in info["features"]
+    assert (info["settings"]["costs"]["alert"], info["settings"]["costs"]["false_decline"]) == (2, 40)
+    assert not any(fold["blocked_rows"] for fold in info["folds"])
+    fraudsel("score run days --out scores.csv")
+    assert (pd.read_csv("scores.csv")["action"] == "review").sum() <= 3 * 7

@@ -6,6 +6,7 @@ import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import NearMiss
 from kit import QUICK, trees
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
@@ -32,7 +33,11 @@ def test_select_runs_or_names_settings_that_do(outside, name):
     except fs.InputError as error:
         fit = {key: int(number) for key, number in re.findall(r"(\w+)=(\d+)", str(error))}
         run = fs.select(tx, [trees(3)], cv=fs.PrequentialSplit(**fit), **QUICK)
-    assert run.info["test"]["average_precision"] > 0
+    rows, label = run.rows("test"), tx.set_index("TRANSACTION_ID")["TX_FRAUD"]
+    by_fold = [
+        average_precision_score(label[one["TRANSACTION_ID"]], one["score"]) for _, one in rows.groupby("fold")
+    ]
+    assert run.info["test"]["average_precision"] == pytest.approx(sum(by_fold) / len(by_fold))
 
 
 def test_near_miss_on_real_card_transactions(outside):

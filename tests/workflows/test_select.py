@@ -11,6 +11,7 @@ from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -95,20 +96,18 @@ def test_a_shared_step_is_fitted_once_a_fold_and_cannot_harm_the_others(small):
 
 
 def test_windows_end_at_the_cut_off_and_share_their_test_rows(small):
-    run = fs.select(small, [trees(3, train_days=[7, 21, 90])], **QUICK)
+    run = fs.select(small, [trees(6, train_days=[7, 21, 90])], metrics=["roc_auc"], **QUICK)
     short, long, impossible = run.candidates
     assert "90 training days" in impossible.failure
     tx = fs.add_features(small, "handbook")
     _, test = next(fs.PrequentialSplit().split(tx))
+    X, y, expected = tx[fs.HANDBOOK_FEATURES], tx["TX_FRAUD"], {}
     for entry, first in ((short, "2018-06-03"), (long, "2018-05-20")):
-        train = tx[tx["TX_DATETIME"].between(first, "2018-06-10", inclusive="left")]
-        tree = DecisionTreeClassifier(max_depth=3, **SEEDED).fit(
-            train[fs.HANDBOOK_FEATURES], train["TX_FRAUD"]
-        )
-        expected = fs.card_precision_scorer(tx)(
-            tree, tx[fs.HANDBOOK_FEATURES].iloc[test], tx["TX_FRAUD"].iloc[test]
-        )
-        assert run.by_fold("test", "card_precision@100").loc[entry.name, 0] == pytest.approx(expected)
+        train = tx["TX_DATETIME"].between(first, "2018-06-10", inclusive="left")
+        tree = DecisionTreeClassifier(max_depth=6, **SEEDED).fit(X[train], y[train])
+        expected[entry.name] = roc_auc_score(y.iloc[test], tree.predict_proba(X.iloc[test])[:, 1])
+    assert abs(expected[short.name] - expected[long.name]) > 1e-3
+    assert run.by_fold("test")[0].dropna().to_dict() == pytest.approx(expected)
 
 
 def test_a_ratio_already_met_passes_the_rows_through(small):

@@ -1,0 +1,45 @@
+"""Fitted pipelines as bytes."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from sklearn import ensemble, feature_selection, model_selection, preprocessing
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import fraudsel as fs
+from fraudsel.store import pipelines
+
+
+def booster(name):
+    return fs.make(name, n_estimators=4, n_jobs=1)
+
+
+MODELS = {
+    "lightgbm": booster("lightgbm"),
+    "xgboost": booster("xgboost"),
+    "stack": ensemble.StackingClassifier([("a", booster("lightgbm")), ("b", booster("xgboost"))], cv=2),
+    "calibrated": CalibratedClassifierCV(booster("lightgbm"), cv=2),
+    "tuned": model_selection.TunedThresholdClassifierCV(LogisticRegression(), scoring="f1", cv=2),
+    "select": make_pipeline(feature_selection.SelectKBest(k=2), LogisticRegression()),
+    "splines": make_pipeline(preprocessing.SplineTransformer(), LogisticRegression()),
+    "histogram": ensemble.HistGradientBoostingClassifier(max_iter=3),
+    "gradient": ensemble.GradientBoostingClassifier(n_estimators=3),
+    "search": model_selection.GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=2),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_library_model_comes_back_with_no_trust_asked(table, name):
+    X = table[list("abcd")]
+    model = MODELS[name].fit(X, table["TX_FRAUD"])
+    data = pipelines.dumps([model])
+    (loaded,) = pipelines.loads(data, [])
+    assert type(loaded) is type(model)
+    assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        assert b'"_Booster"' not in archive.read("schema.json")
