@@ -4,7 +4,7 @@ import argparse
 import os
 import platform
 
-from benchmarks import interfaces, quality, speed
+from benchmarks import estimates, grids, interfaces, quality, serving, speed
 
 ALL = [
     speed.simulator,
@@ -17,6 +17,9 @@ ALL = [
     speed.scale,
     quality.flaml,
     quality.switches,
+    *estimates.ALL,
+    grids.six_grids,
+    serving.serving,
     interfaces.interfaces,
 ]
 

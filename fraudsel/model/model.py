@@ -75,6 +75,11 @@ class Model(ClassifierMixin):
     def calibration(self) -> Calibration:
         return self.spec.calibration
 
+    @property
+    def reads_probability(self) -> bool:
+        """Whether its own score is the classifier's probability, even if a newer library offers another."""
+        return self.spec.vote or self.calibration.bounded
+
     def typed(self, X: Any) -> pd.DataFrame:
         """The features among these columns, in the order and of the types that the pipeline was fitted on."""
         X = X.rename(columns=str) if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=self.features)
@@ -95,7 +100,7 @@ class Model(ClassifierMixin):
 
     def decision_function(self, X: Any) -> Floats:
         X = self.typed(X)
-        scores = [ranking_score(one, X, prefer_probability=self.spec.vote) for one in self.pipelines]
+        scores = [ranking_score(one, X, prefer_probability=self.reads_probability) for one in self.pipelines]
         return np.asarray(np.mean(scores, axis=0))
 
     def predict_proba(self, X: Any) -> Floats:

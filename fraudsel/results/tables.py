@@ -10,7 +10,7 @@ import pandas as pd
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.folds import TEST, VALIDATION
 from fraudsel.results.record import Entry, RunRecord
-from fraudsel.search.compare import tied
+from fraudsel.search import compare
 
 SUMMARY_ROWS = (
     "Best estimated parameters",
@@ -145,17 +145,22 @@ class Tables:
             columns[self.titles[metric]] = [name(pick), *figures, name(best), figure(TEST, metric, best)]
         return pd.DataFrame(columns, index=SUMMARY_ROWS, dtype=object)
 
+    @cached_property
+    def tie_margin(self) -> float:
+        """The largest gap to the best that the validation folds' noise explains. It is one for all candidates."""
+        values = self.sign(self.metric()) * self.by_fold(VALIDATION).to_numpy()
+        return compare.margin(values, self.record.overlap)
+
     def leaderboard(self) -> pd.DataFrame:
         """Candidates by the metric that chose, best first.
 
         ``gap`` is how far one trails the best, on the validation folds that both have. It is ``tied``
-        when that gap is within the one margin that those folds' noise gives for all candidates.
+        when that gap is within `tie_margin`.
         """
         wide = self.sign(self.metric()) * self.by_fold(VALIDATION)
         first = {entry.name: entry for entry in self.candidates[::-1]}
         entries = [first[name] for name in wide.index]
-        behind = wide.loc[wide.mean(axis=1, skipna=False).idxmax()] - wide
-        gap = behind.mean(axis=1).to_numpy()
+        gap = compare.gaps(wide.to_numpy())
         sound = np.array([entry.failure is None for entry in entries])
         complete = wide.notna().all(axis=1).to_numpy()
         board = pd.DataFrame({
@@ -164,7 +169,7 @@ class Tables:
             VALIDATION: self.means(VALIDATION, None, entries)["mean"].to_numpy(),
             TEST: self.means(TEST, None, entries)["mean"].to_numpy(),
             "gap": gap,
-            "tied": (complete | sound) & tied(wide.to_numpy(), self.record.overlap),
+            "tied": (complete | sound) & (gap <= self.tie_margin),
             "seconds": np.array([entry.seconds for entry in entries], dtype=float),
             "status": [entry.status for entry in entries],
         })  # fmt: skip

@@ -11,9 +11,9 @@ from fraudsel.estimators.kinds import import_lightgbm
 
 
 class StoredBooster(BaseEstimator):
-    """A fitted booster's class, its parameters, and its trees as LightGBM's text or XGBoost's JSON."""
+    """A booster's class, its parameters and, once fitted, its trees as LightGBM's text or XGBoost's JSON."""
 
-    def __init__(self, kind: type, params: dict[str, Any], trees: str) -> None:
+    def __init__(self, kind: type, params: dict[str, Any], trees: str | None) -> None:
         self.kind, self.params, self.trees = kind, params, trees
 
 
@@ -24,9 +24,11 @@ def _library(kind: type) -> str | None:
 
 def _freeze(part: Any) -> StoredBooster | None:
     library = _library(type(part))
-    if library is None or (booster := getattr(part, "_Booster", None)) is None:
+    if library is None:
         return None
-    trees = booster.model_to_string() if library == "lightgbm" else booster.save_raw("json").decode()
+    booster, trees = getattr(part, "_Booster", None), None
+    if booster is not None:
+        trees = booster.model_to_string() if library == "lightgbm" else booster.save_raw("json").decode()
     # Read from its attributes, since a model from another release may lack some that get_params asks for.
     names = {*type(part)._get_param_names(), *vars(part).get("_other_params", ())}
     params = {name: value for name, value in vars(part).items() if name in names}
@@ -39,6 +41,8 @@ def _thaw(part: Any) -> Any:
     if (library := _library(part.kind)) is None:
         raise ValueError(f"{part.kind.__name__} is not a booster")
     model = part.kind(**part.params)
+    if part.trees is None:
+        return model
     if library == "xgboost":
         model.load_model(bytearray(part.trees.encode()))
         return model
@@ -61,7 +65,9 @@ def _swapped(part: Any, swap: Callable[[Any], Any]) -> Any:
         return other
     if type(part) in (list, tuple):
         return type(part)(_swapped(item, swap) for item in part)
-    if isinstance(part, dict | BaseEstimator):
+    # scikit-learn also keeps estimators inside helpers of its own, as a calibrated classifier does.
+    helper = type(part).__module__.startswith("sklearn.") and hasattr(part, "estimator")
+    if helper or isinstance(part, dict | BaseEstimator):
         inside = part if isinstance(part, dict) else vars(part)
         changed = {name: _swapped(item, swap) for name, item in inside.items()}
         part = copy.copy(part)

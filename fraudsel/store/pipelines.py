@@ -18,6 +18,7 @@ _PARTS = {
     "collections.defaultdict",
     "numpy.dtype",
     "builtins.range",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
     "lightgbm.basic.Booster",
     "xgboost.core.Booster",
 }

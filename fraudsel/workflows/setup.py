@@ -18,7 +18,7 @@ from fraudsel.core.settings import Settings
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.dataset import Dataset
 from fraudsel.features import FeatureSet, most_lookback_days
-from fraudsel.folds import Plan, PrequentialSplit, history_days, make_plan, resolve_cv
+from fraudsel.folds import ALL_HISTORY, Plan, PrequentialSplit, history_days, make_plan, resolve_cv
 from fraudsel.metrics import Metric, resolve, weight_findings
 from fraudsel.model.thresholds import Rule
 from fraudsel.search import columns
@@ -203,7 +203,10 @@ def prepare(
     metrics, rule = _metrics(tx, settings), _rule(tx, settings)
     findings = weight_findings(metrics) if WEIGHT in tx else []
     columns.find(tx, "segments", settings.segments)
-    plan = make_plan(tx, settings, latest_only=latest_only, given=given)
+    window = max(
+        (days for one in candidates for days in one.windows if days and days != ALL_HISTORY), default=0
+    )
+    plan = make_plan(tx, settings, latest_only=latest_only, given=given, window=window)
     features, discovery = _features(tx, settings, plan, {}), None
     if AMOUNT in tx:
         data.require_one_currency(tx, "Selecting a model")

@@ -88,7 +88,7 @@ def test_a_project_scores_new_files_that_have_no_label_and_no_id(fraudsel, small
     assert scores["file"].str.endswith("new.csv").all()
 
 
-def test_a_feed_of_chargebacks(fraudsel, small):
+def test_a_feed_of_chargebacks(fraudsel, small, tmp_path):
     frauds = small[small["TX_FRAUD"] == 1]
     feed = frauds[["TRANSACTION_ID"]].assign(reported=frauds["TX_DATETIME"] + pd.Timedelta(days=9))
     feed.to_csv("feed.csv", index=False)
@@ -99,8 +99,11 @@ def test_a_feed_of_chargebacks(fraudsel, small):
         ]
         == 9
     )
-    assert "--labels" in fraudsel("score run bare.parquet --out s.csv", status=2)
-    assert fraudsel("score run bare.parquet --labels feed.csv --out s.csv --json")["rows"] > 0
+    fraudsel("score run bare.parquet --out remembered.csv")
+    (tmp_path / "feed.csv").rename("moved.csv")
+    assert "--labels" in fraudsel("score run bare.parquet --out given.csv", status=2)
+    fraudsel("score run bare.parquet --labels moved.csv --out given.csv")
+    assert pd.read_csv("given.csv").equals(pd.read_csv("remembered.csv"))
 
 
 def test_ids_that_look_like_formulas_stay_text(fraudsel, small):
