@@ -1,5 +1,6 @@
 """From a command's request to the grids, the settings and the rows of a search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -55,7 +56,7 @@ def _grid(section: config_file.GridSection) -> Grid:
 
 def _splitter(folds: config_file.Folds, count: int | None) -> Any:
     count = count or 5
-    makers = {
+    makers: dict[str, Callable[[], Any]] = {
         "prequential": PrequentialSplit,
         "stratified": lambda: ms.StratifiedKFold(count, shuffle=True),
         "repeated": lambda: ms.RepeatedStratifiedKFold(n_splits=count, n_repeats=folds.repeats),

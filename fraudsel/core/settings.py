@@ -1,6 +1,7 @@
 """Every option of a selection, once: its type, default, bounds and help."""
 
 import os
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -38,7 +39,7 @@ def _parts(value: Any) -> Any:
 def _folder(value: Any) -> Any:
     if not isinstance(value, str | os.PathLike | None):
         raise InputError(f"{value!r} is not a folder. Give its path, or None.")
-    return value and os.fspath(value)
+    return os.fspath(value) if value else None
 
 
 Days = Annotated[int | None, Field(ge=1, le=MAX_DAYS)]
@@ -51,12 +52,14 @@ class Machine(Options):
     """The cores to use; -1 is all of them."""
     scheduler: Annotated[Any, Flag(MACHINE, metavar="ADDRESS")] = None
     """Run the fits on a Dask cluster: its address, or a client."""
-    cache: Annotated[str | None, BeforeValidator(_folder), Flag(MACHINE, metavar="FOLDER")] = None
+    cache: Annotated[str | Path | None, BeforeValidator(_folder), Flag(MACHINE, metavar="FOLDER")] = None
     """A folder that keeps predictions between runs. The commands use the project's, else the user's."""
     cache_gb: Annotated[float, Field(ge=0), Flag(MACHINE, metavar="GB")] = 2.0
     """The cache's size; 0 keeps nothing."""
     isolate: bool = False
     """Run your own estimators in a worker process even with one job, so that a crash fails only its candidate."""
+    mlflow: Annotated[str | None, Flag(MACHINE, metavar="URI")] = None
+    """Also log the run to this MLflow store: its settings, figures, report and model."""
     progress: bool | None = None
     """Show a progress bar. By default it shows in terminals and notebooks."""
 

@@ -1,5 +1,7 @@
 """The winner's predictions, with a calibration and a policy that are learnt on the validation folds alone."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -44,7 +46,7 @@ def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFram
     calibration = Calibration.fit(raw, truth.label, bounded=bounded, weight=truth.weight)
     rows.insert(3, "score", calibration(rows["raw_score"].to_numpy()))
     policy = Policy.choose(rule, truth, rows["score"].to_numpy()[: len(raw)], setup.settings.reviews_per_day)
-    chosen, tallies = [], {}
+    chosen, tallies = [], dict[str, Any]()
     for stage, part in rows.groupby("stage", sort=False):
         facts = truth_of(part)
         choices = policy.apply(facts, part["score"].to_numpy())

@@ -141,7 +141,7 @@ def fingerprint(setup: Setup) -> str:
 
 def data_record(setup: Setup) -> DataRecord:
     tx, timeline, as_of = setup.dataset.tx, setup.plan.timeline, setup.plan.as_of
-    how = dict(setup.schema) | {"fingerprint": fingerprint(setup)}
+    how: dict[str, Any] = dict(setup.schema) | {"fingerprint": fingerprint(setup)}
     if timeline is None or as_of is None:
         return DataRecord(**how, rows=len(tx), frauds=int(clock.is_fraud(tx).sum()))
     first = timeline.time[setup.dataset.first_row].astype("datetime64[D]")

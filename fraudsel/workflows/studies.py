@@ -122,18 +122,23 @@ def resampling_leak(
         for name, step in chain[: [name for name, _ in chain].index("sampler") + 1]:
             state = advance(state, name, step)
         table = pd.DataFrame(state.X).reset_index(drop=True).rename(columns=lambda name: f"x {name}")
-        wrong = settings | {
+        wrong: dict[str, Any] = settings | {
             "build": None,
             "features": ["*"],
             "allow": ["*"],
             "exclude": [],
             "as_of": None,
             "costs": None,
+            "metrics": setup.metrics[:1],
+            "entities": {},
+            "windows": [],
+            "baselines": [],
+            "segments": [],
         }
         run = select(
             table.assign(**{LABEL: state.y}),
             [Grid(clone(estimator))],
-            **wrong | {"metrics": setup.metrics[:1]},
+            **wrong,
         )
         flattered.append(next(iter(run.record.validation.values())))
     return pd.DataFrame({"honest": honest, "flattered": flattered})
