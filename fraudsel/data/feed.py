@@ -25,6 +25,7 @@ _NAT = np.datetime64("NaT", "ns")
 _FEWEST_MATCHES = 0.05
 # Fewer days of rows may well have no chargeback yet.
 _TELLING_DAYS = 28
+_FEWEST_LABELS = 10
 # A weekly export may be this much older than the delay.
 _GRACE_DAYS = 7
 
@@ -59,6 +60,10 @@ def join(
         latest, silence = _outcomes(entries[entries["row"] >= 0], own), _silence(entries, tx)
         for name in outcome:
             outcome.loc[latest.index, name] = latest[name]
+    elif earlier and earlier.columns:
+        raise InputError(
+            "The labels list no transaction, unlike those that the model learnt from. Export them again."
+        )
     else:
         intake.note("The labels list no transaction, so every row is genuine.")
     if LABEL in tx:
@@ -121,7 +126,7 @@ def _check_matches(entries: pd.DataFrame, tx: pd.DataFrame, name: str, *, partia
         due = int(entries[LABEL_TIME].between(tx[TIME].min(), tx[TIME].max()).sum())
     if partial:
         long = TIME in tx and tx[TIME].max() - tx[TIME].min() >= _TELLING_DAYS * clock.DAY
-        wrong = long and due >= 20 and not matched
+        wrong = long and due >= 2 * _FEWEST_LABELS and not matched
     else:
         wrong = not matched or matched < _FEWEST_MATCHES * due
     if wrong:
@@ -158,9 +163,10 @@ def _silence(entries: pd.DataFrame, tx: pd.DataFrame) -> dict[str, Any]:
     if not len(times) and TIME in tx:
         times = clock.times(tx)[entries["row"][entries["row"] >= 0]]
     days = np.unique(times.astype("datetime64[D]"))[-50:]
-    if len(days) < 5:
+    if len(times) < _FEWEST_LABELS:
         return {}
-    return {"since": str(days[-1]), "excused_days": 2 * int(np.diff(days).max() / clock.DAY)}
+    gap = int(np.diff(days).max() / clock.DAY) if len(days) > 1 else _TELLING_DAYS
+    return {"since": str(days[-1]), "excused_days": 2 * gap}
 
 
 def staleness(tx: pd.DataFrame, how: Reading, delay_days: int) -> Finding | None:

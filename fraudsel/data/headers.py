@@ -7,13 +7,13 @@ from typing import Any
 from fraudsel.core import privacy
 from fraudsel.core.errors import InputError
 from fraudsel.core.words import count
+from fraudsel.data.cells import BLANKS
 from fraudsel.data.naming import Wanted, fold
 
 TOP_ROWS = 50
 _NUMBER = re.compile(r"[-+(]?\W?\d[\d.,:/ T+-]*\W?")
-# What no column is called: a date with a time, a fraction, a long number.
-_VALUE = re.compile(r"'?\d{1,4}[-/.]\d\d?[-/.]\d{2,4}[ T]\d.*|-?\d+[.,]\d+|\d{7,}")
-_DATE = re.compile(r"'?\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b.*")
+# What few columns are called: a date, a fraction, a long number.
+_VALUE = re.compile(r"'?\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b.*|\d{4}-\d\d-\d\dT.*|-?\d+[.,]\d+|\d{7,}")
 
 
 def header_of(
@@ -66,20 +66,14 @@ def _describes(upper: Sequence[str], lower: Sequence[str], body: Sequence[Sequen
 
 
 def _is_data(rows: Sequence[Sequence[str]], top: int, wanted: Wanted) -> bool:
-    cells = [cell for cell in rows[top] if cell]
-    if wanted.role_names().intersection(map(fold, cells)):
+    if wanted.role_names().intersection(map(fold, rows[top])):
         return False
-    if any(" " not in cell.strip() and "@" in cell and privacy.masked(cell) != cell for cell in cells):
-        return True
-    # A column may be named for a day or a number, but then other things stand below it.
-    below = rows[top + 1] if top + 1 < len(rows) else rows[top]
-    if any(
-        _DATE.fullmatch(one) and _DATE.fullmatch(other) for one, other in zip(rows[top], below, strict=False)
-    ):
-        return True
-    return any(map(_VALUE.fullmatch, cells)) or any(
-        _NUMBER.fullmatch(cell) and privacy.masked(cell) != cell for cell in cells
-    )
+    # A column may be named for a day or a number, but then some other name is a word above a number.
+    below = rows[top + 1] if top + 1 < len(rows) else ()
+    for cell, under in zip(rows[top], below, strict=False):
+        if re.match(r"[^\W\d]", cell) and cell.lower() not in BLANKS and _NUMBER.fullmatch(under):
+            return False
+    return any(_VALUE.fullmatch(cell) or privacy.masked(cell) != cell for cell in rows[top])
 
 
 def _given(name: str, rows: Sequence[Sequence[str]], given: Sequence[str]) -> tuple[list[str], int]:

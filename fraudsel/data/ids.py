@@ -60,7 +60,7 @@ def exact_ids(name: str, cells: Cells, intake: Intake) -> Cells:
     )
     if (whole := _integers(strings)) is not None:
         return whole
-    strings = c.normalized(strings, "NFC")
+    strings = pc.replace_substring(c.normalized(strings, "NFC"), "\xa0", " ")
     if len(intake.origin.files) < 2:
         return strings
     padded, short = with_zeros_back(strings, intake.origin.file_of(np.arange(len(strings))))

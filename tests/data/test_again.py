@@ -208,6 +208,8 @@ def test_a_stale_feed_is_refused(fed, tmp_path):
     with pytest.raises(InputError, match="stale"):
         read_as(tmp_path / "tx.parquet", stored(tx))
     conform(raw, schema_of(tx, delay_days=30))
+    with pytest.raises(InputError, match="list no transaction"):
+        conform(raw, stored(tx), feed[:0])
     stale = as_transactions(raw, {"id": "ref", "time": "when"}, labels=feed[:-20])
     assert "stale_labels" in [finding.code for finding in findings(stale)]
 

@@ -195,6 +195,11 @@ def test_a_file_without_a_header(suffix, tmp_path):
         read_transactions(path, header=["a", "b"])
 
 
+def test_columns_may_be_named_for_days_and_numbers(tmp_path):
+    (tmp_path / "tx.csv").write_text("shop,0.5,2024-01-01\n7,1.5,2.5\n")
+    assert list(read_transactions(tmp_path / "tx.csv"))[:3] == ["shop", "0.5", "2024-01-01"]
+
+
 def test_values_taken_for_names_are_not_shown():
     frame = pd.DataFrame({"4111111111111111": ["1", "x"], "kim@example.com": ["a", "b"]})
     tx = as_transactions(frame, {"card": "kim@example.com"})
