@@ -74,13 +74,18 @@ def inspect(data: Data, request: Request) -> Answer:
 @command(Inputs, Settings)
 def select(data: Data, out: Out, request: Request) -> Answer:
     """Choose a model on validation folds, estimate it on test folds, and write it with its report."""
-    from fraudsel.cli.search import Search
+    from fraudsel.cli.repeat import unless_done
+
+    def work() -> Answer:
+        from fraudsel.cli.search import Search
+
+        search = Search.of(request)
+        return _saved(
+            fs.select(search.read(data, spare_columns=True), search.grids, **search.settings.given), out
+        )
 
     check_folder(out)
-    search = Search.of(request)
-    return _saved(
-        fs.select(search.read(data, spare_columns=True), search.grids, **search.settings.given), out
-    )
+    return unless_done(request, data, out, work)
 
 
 @command(Inputs)

@@ -95,7 +95,9 @@ def _sorted_out(table: dict[str, Any], folder: Path) -> Config:
     }
     spelt = {key: name for key, name in spelt.items() if "/" not in key}
     spelt |= {name: name for group in groups for name in group.model_fields}
-    sections = {name: table.pop(name) for name in ("folds", "grids", "study") if name in table}
+    sections: dict[str, Any] = {
+        name: table.pop(name) for name in ("folds", "grids", "study") if name in table
+    }
     if isinstance(sections.get("folds"), dict):
         folds = _keys(sections["folds"])
         sections["folds"] = {key: folds.pop(key) for key in Folds.model_fields if key in folds}

@@ -83,5 +83,5 @@ def refuse_unusable(tx: pd.DataFrame, names: Iterable[str]) -> None:
 
 
 def unused(tx: pd.DataFrame, used: Iterable[str]) -> list[str]:
-    skip = {*used, *FILE, LINE}
+    skip = {*used, *RESERVED, FILE, LINE}
     return [name for name in dict.fromkeys([*tx.columns, *reading(tx).unread]) if name not in skip]
