@@ -25,7 +25,7 @@ def _thinned(ratio):
 def _grids():
     scale = [("scale", fs.make("standard_scaler"))]
     forest, tree = fs.make("forest", **SEED), fs.make("tree", **SEED)
-    cleaning = [*_thinned(0.05), *scale, ("clean", fs.make("smote_enn", **SEED))]
+    cleaning = [*_thinned(0.25), *scale, ("clean", fs.make("smote_enn", **SEED))]
     return {
         "linear": fs.Grid(
             fs.make("logistic_regression"), {"clf__C": np.logspace(-3, 2, 6).tolist()}, steps=scale
@@ -38,7 +38,7 @@ def _grids():
         "boosters, sharing nothing": fs.Grid(
             fs.make("lightgbm", n_estimators=50, n_jobs=1, **SEED), {"clf__num_leaves": [4, 12, 31]}
         ),
-        "neighbours": fs.Grid(fs.make("knn"), {"clf__n_neighbors": [5, 15]}, steps=[*_thinned(0.1), *scale]),
+        "neighbours": fs.Grid(fs.make("knn"), {"clf__n_neighbors": [5, 15]}, steps=[*_thinned(1.0), *scale]),
         "a dear sampler": fs.Grid(tree, {"clf__max_depth": [2, 4, 6]}, steps=cleaning),
         "a sampler, then small forests": fs.Grid(
             forest,

@@ -57,9 +57,8 @@ class Engine:
                 self._cache = Store(settings.cache, settings.cache_gb * 1024**3)
                 opened.callback(self._cache.trim)
             local = settings.scheduler is None
-            isolate = getattr(settings, "isolate", False)
             self._pool: Pool = (
-                LocalPool(self.cores, folder, isolate) if local else DaskPool(settings.scheduler)
+                LocalPool(self.cores, folder, settings.isolate) if local else DaskPool(settings.scheduler)
             )
             opened.callback(self._pool.close)
             self._bar = opened.enter_context(closing(Bar(settings.progress)))
@@ -197,5 +196,4 @@ class Engine:
             pipeline[-1].set_params(n_jobs=classifier.n_jobs)
         forget_requests(pipeline)
         self.fits += 1
-        pipeline.fitted = pipeline.steps  # Until workflows/final.py takes the pipeline itself.
         return pipeline

@@ -21,7 +21,7 @@ def test_only_what_is_new_is_fitted(select):
     assert (first.info["fits"], again.info["fits"]) == (17, 0)
     assert again.scores.equals(first.scores)
     assert again.predictions.equals(first.predictions)
-    assert again.model.probe == first.model.probe
+    assert again.model.probe() == first.model.probe()
     assert select([trees(2, 3)], metrics=["f1", "log_loss"], refit=False).info["fits"] == 0
     assert select([trees(4, 3, 2)], refit=False).info["fits"] == 8
 

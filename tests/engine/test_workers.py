@@ -49,6 +49,12 @@ def test_a_candidate_that_ends_its_worker_fails_alone():
     assert [one.failure for one in others] == [None] * 3
 
 
+def test_it_fails_alone_with_one_job_too_if_isolated():
+    crashed, other = scored(TABLE, [fs.Grid(Fatal(), {"how": ["crash", "not at all"]})], isolate=True)
+    assert "ended its worker" in crashed.failure
+    assert other.failure is None
+
+
 def test_an_interruption_stops_the_other_threads():
     started, stopped = threading.Event(), threading.Event()
 
