@@ -1,107 +1,109 @@
 """The candidates that ``select`` tries when it is given none.
 
-The data's size enters only through a few wide bands, so that candidates keep their names from week to week.
+The data's shape enters only through a few wide bands, so that candidates keep their names from week to week.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
-from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from fraudsel.core.clock import DAY
 from fraudsel.core.options import Record
 from fraudsel.estimators.names import make
-from fraudsel.estimators.recipe import Steps
 from fraudsel.features import FeatureSet
-from fraudsel.folds import Plan
+from fraudsel.folds import ALL_HISTORY, VALIDATION, Plan
 from fraudsel.search.grid import Grid
 
-WINDOWS = (7, 28, 56)
-LONGEST_DAYS = 56
+LONGEST_DAYS = ALL_HISTORY
+BOOSTED, DEEP = "Boosted trees", "Deep boosted trees"
 
-# The frauds per genuine row to keep, by the least number of frauds. Few frauds can afford many genuine rows.
-_RATIOS = ((1500, 0.1), (400, 0.05), (0, 0.005))
-# A longer window adds little beyond this many sampled rows.
-_ENOUGH_ROWS = 400_000
-# The other families get the longest window with no more frauds than this, which keeps them cheap.
-_FEW_FRAUDS = 1000
-_FRAUDS_FOR_SMOTE = 20
-
-
-def _booster(**params: Any) -> Any:
-    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur.
-    shape = {"num_leaves": 12, "min_child_samples": 10, "max_bin": 1023, "colsample_bytree": 0.5}
-    pace = {"n_estimators": 75, "learning_rate": 0.08, "reg_lambda": 4}
-    return make("lightgbm", **shape, **pace, force_col_wise=True, deterministic=True, **params)
+_RECENT_DAYS, _SIZING_DAYS = 28, 56
+# The genuine rows to keep per fraud, by the least number of frauds. Few frauds can afford many genuine rows.
+_GENUINE = ((6000, 6), (1500, 10), (400, 20), (0, 200))
+# A longer window adds little beyond this many sampled rows, or cells.
+_ENOUGH_ROWS, _ENOUGH_CELLS = 400_000, 100_000_000
+_WIDE_COLUMNS = 120
+# A deep booster's leaves, by the least number of frauds.
+_LEAVES = ((6000, 127), (1500, 63), (400, 31))
 
 
 class Sizing(Record):
-    """The volume that a portfolio was made for. An undated table gives its totals."""
+    """The volume that a portfolio was made for. An undated table is one day."""
 
     rows_per_day: float
     frauds_per_day: float
+    days: int | None = None
+    """The history that the latest validation fold can train on."""
+
+    def near(self, other: "Sizing") -> bool:
+        return all(old is not None and old / 2 <= getattr(other, name) <= old * 2 for name, old in self)
+
+    def frauds(self, window: int | None) -> float:
+        return self.frauds_per_day * min(window or 1, self.days or ALL_HISTORY)
+
+    def genuine_per_fraud(self, window: int | None) -> float:
+        natural = (self.rows_per_day - self.frauds_per_day) / max(self.frauds_per_day, 1e-9)
+        return min(natural, next(kept for least, kept in _GENUINE if self.frauds(window) >= least))
+
+
+def _measured(plan: Plan) -> Sizing:
+    last = plan.stage(VALIDATION)[-1]
+    if last.dates is None:
+        return Sizing(rows_per_day=len(last.train), frauds_per_day=last.train.frauds, days=1)
+    days = int((last.dates.train_end - last.start(ALL_HISTORY)) / DAY)
+    rows = last.training(recent := min(days, _SIZING_DAYS))
+    return Sizing(rows_per_day=len(rows) / recent, frauds_per_day=rows.frauds / recent, days=days)
+
+
+def _windows(plan: Plan, sizing: Sizing, columns: int) -> tuple[int | None, int | None]:
+    """A recent window, in case fraud changes fast, and the longest that is worth its time."""
+    first = plan.stage(VALIDATION)[0]
+    if first.dates is None:
+        return None, None
+    own = int((first.dates.train_end - first.dates.train_start) / DAY)
+    most_rows = min(_ENOUGH_ROWS, _ENOUGH_CELLS / columns)
+    windows = [own] + [
+        days
+        for days in (_RECENT_DAYS, _SIZING_DAYS, ALL_HISTORY)
+        if days > own and not first.lacks(days)
+        if sizing.frauds(days) * (1 + sizing.genuine_per_fraud(days)) <= most_rows
+    ]
+    return windows[int(len(windows) > 2 and windows[1] == _RECENT_DAYS)], windows[-1]
+
+
+def _booster(**params: Any) -> Any:
+    return make("lightgbm", **params, force_col_wise=True, deterministic=True)
+
+
+def _grids(sizing: Sizing, recent: int | None, longest: int | None, features: FeatureSet) -> list[Grid]:
+    def grid(name: str, days: int | None, classifier: Any, trees: list[int], *steps: Any) -> Grid:
+        genuine = sizing.genuine_per_fraud(days)
+        thinned = genuine in dict(_GENUINE).values()
+        under = [("under", RandomUnderSampler(sampling_strategy=round(1 / genuine, 3)))] if thinned else []
+        sizes = {"clf__n_estimators": trees} if trees else None
+        return Grid(classifier, sizes, steps=[*under, *steps], name=name, train_days=days)
+
+    wide = len(features.names) >= _WIDE_COLUMNS
+    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur. Wide data cannot afford more.
+    detail = {"max_bin": 63, "colsample_bytree": 0.25} if wide else {"max_bin": 1023, "colsample_bytree": 0.5}
+    shallow = _booster(num_leaves=12, min_child_samples=10, learning_rate=0.08, reg_lambda=4, **detail)
+    grids = [grid(BOOSTED, days, shallow, [75, 150]) for days in dict.fromkeys([recent, longest])]
+    leaves = next((leaves for least, leaves in _LEAVES if sizing.frauds(longest) >= least), None)
+    if leaves and (features.named or features.entities):
+        detail = (
+            {"max_bin": 63, "colsample_bytree": 0.15} if wide else {"max_bin": 255, "colsample_bytree": 0.3}
+        )
+        deep = _booster(num_leaves=leaves, learning_rate=0.05, reg_lambda=2, **detail)
+        grids.append(grid(DEEP, longest, deep, [200, 400]))
+    linear = LogisticRegression(C=0.1, max_iter=300)
+    return [*grids, grid("Logistic regression", recent, linear, [], ("scaler", StandardScaler()))]
 
 
 def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) -> tuple[list[Grid], Sizing]:
-    """The built-in grids. An earlier sizing stands until the data has doubled or halved."""
-    if isinstance(plan, list):
-        return _grids(plan, features, before)
-    first = plan.folds[0]
-    windows: list[Any] = [None]
-    if first.dates:
-        own = int((first.dates.train_end - first.dates.train_start) / DAY)
-        windows = [own, *(days for days in WINDOWS if days > own and not first.lacks(days))]
-    rows, days = first.training(windows[-1]), windows[-1] or 1
-    sizing = Sizing(rows_per_day=len(rows) / days, frauds_per_day=rows.frauds / days)
-    if before and all(old / 2 <= getattr(sizing, name) <= old * 2 for name, old in before):
+    """The built-in grids, cheapest first. An earlier sizing stands until the data has doubled or halved."""
+    sizing = _measured(plan)
+    if before and (before := before.replace(days=before.days or sizing.days)).near(sizing):
         sizing = before
-    return _grids(windows, sizing.rows_per_day, sizing.frauds_per_day), sizing
-
-
-def _grids(windows: Sequence[int | None], rows_per_day: float, frauds_per_day: float) -> list[Grid]:
-    """Boosted trees on each window; and on one, class weights, SMOTE, a forest and a linear baseline.
-
-    ``windows`` ascend. An undated table has the one window None, and gives its totals as the rates.
-
-    >>> [grid.name for grid in _grids([None], 5000, 50)][:3]
-    ['Boosted trees', 'Weighted boosted trees', 'SMOTE and boosted trees']
-    """
-    natural = frauds_per_day / max(rows_per_day - frauds_per_day, 1)
-
-    def frauds(days: int | None) -> float:
-        return frauds_per_day * (days or 1)
-
-    def ratio(days: int | None) -> float:
-        return max(next(ratio for least, ratio in _RATIOS if frauds(days) >= least), natural)
-
-    def thinned(to: float) -> Steps:
-        return [("under", RandomUnderSampler(sampling_strategy=to))] if to > natural else []
-
-    useful = [days for days in windows if frauds(days) * (1 + 1 / ratio(days)) <= _ENOUGH_ROWS] or windows[:1]
-    grids = [
-        Grid(
-            _booster(),
-            {"clf__n_estimators": [75, 150]},
-            steps=thinned(ratio(days)),
-            name="Boosted trees",
-            train_days=days,
-        )
-        for days in useful[::-1]
-    ]
-    side = ([days for days in useful if frauds(days) <= _FEW_FRAUDS] or useful[:1])[-1]
-
-    def add(name: str, classifier: Any, *steps: tuple[str, Any], to: float = ratio(side)) -> None:
-        grids.append(Grid(classifier, steps=[*thinned(to), *steps], name=name, train_days=side))
-
-    add("Weighted boosted trees", _booster(class_weight="balanced"))
-    if frauds(side) >= _FRAUDS_FOR_SMOTE and ratio(side) < 0.2:
-        add("SMOTE and boosted trees", _booster(), ("over", SMOTE(sampling_strategy=0.25, k_neighbors=3)))
-    # A forest costs several times more per row, so it gets fewer of the genuine ones.
-    fewer = 0.1 if frauds(side) >= _RATIOS[1][0] else 0.025
-    add("Forest", RandomForestClassifier(40, max_samples=0.5, min_samples_leaf=2), to=fewer)
-    add("Logistic regression", LogisticRegression(C=0.1, max_iter=300), ("scaler", StandardScaler()))
-    return grids
+    return _grids(sizing, *_windows(plan, sizing, len(features.names)), features), sizing

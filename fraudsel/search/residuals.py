@@ -1,0 +1,101 @@
+"""What a model's scores still get wrong, and how much of that a banding of the rows would put right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from fraudsel.core.arrays import Flags, Floats
+from fraudsel.search.pasts import BANDS, Pasts
+from fraudsel.search.quick import Matrix, quick_fit
+
+Bands = NDArray[np.uint8]
+# Added to a band's weight, so that a handful of rows cannot promise much, nor move far in one step.
+_CAUTION, _DAMPING = 15, 5
+_COLUMNS_KEPT = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Rows in time order."""
+
+    log_odds: Floats
+    label: Flags
+
+    @cached_property
+    def loss(self) -> float:
+        return float(np.logaddexp(0, self.log_odds).sum() - self.log_odds[self.label].sum())
+
+    @cached_property
+    def errors(self) -> tuple[Floats, Floats]:
+        """Each row's label less its probability, and that error's variance."""
+        probability = expit(self.log_odds)
+        return self.label - probability, probability * (1 - probability)
+
+    def _sums(self, bands: Any) -> list[Floats]:
+        """Of the errors and of their variances, by band. Rows with no past, in band 0, are left as they are."""
+        bands = bands.astype(np.intp)
+        return [np.bincount(bands, values, BANDS) * (np.arange(BANDS) > 0) for values in self.errors]
+
+    def promise(self, bands: Bands) -> float:
+        """The loss that one Newton step for each band would take away: a cheap guess at `gain`."""
+        error, weight = self._sums(bands)
+        return float((error**2 / (weight + _CAUTION)).sum() / 2)
+
+    def _shifted(self, bands: Bands, steps: int) -> "Residuals":
+        for _ in range(steps):
+            error, weight = self._sums(bands)
+            # Newton's step overshoots in a band that is mostly fraud; arcsinh leaves a small one as it is.
+            self = Residuals(self.log_odds + np.arcsinh(error / (weight + _DAMPING))[bands], self.label)
+        return self
+
+    def gain(self, bands: Bands) -> float:
+        """The loss that goes when each band's log-odds are shifted to fit."""
+        return self.loss - self._shifted(bands, 3).loss
+
+    def after(self, bands: Bands) -> "Residuals":
+        return self._shifted(bands, 3).levelled()
+
+    def levelled(self) -> "Residuals":
+        """With the scores' spread and each period's level put right, for which no entity should get credit."""
+        periods = (1 + 4 * np.arange(len(self.label)) // len(self.label)).astype(np.uint8)
+        for _ in range(4):
+            self = self._shifted(periods, 1)
+            error, weight = self.errors
+            centred = self.log_odds - np.average(self.log_odds, weights=weight)
+            slope = np.clip(error @ centred / (weight @ centred**2 + 1), -1, 0.5)
+            self = Residuals(self.log_odds + slope * centred, self.label)
+        return self
+
+    def luck(self, bands: Bands, tried: int) -> float:
+        """A gain that the best of so many useless bandings reaches in under 1 search of 100.
+
+        Twice such a gain is chi-squared, whose tail Laurent and Massart bound.
+        """
+        weight = self._sums(bands)[1]
+        freedom, rarity = (weight / (weight + 1)).sum(), np.log(100 * tried)
+        return float(freedom / 2 + np.sqrt(freedom * rarity) + rarity)
+
+
+class Baseline:
+    """The quick model that an entity must improve on. ``X`` holds the early rows, which it fits, then the later."""
+
+    def __init__(self, X: Matrix, early: Flags, later: Flags, pasts: Pasts, seed: int) -> None:
+        self._X, self._early, self._later, self._pasts, self._seed = X, early, later, pasts, seed
+        self._bands: list[Bands] = []
+
+    def knowing(self, *entities: Sequence[str]) -> Residuals:
+        """The later rows' residuals, once it has been fitted with the pasts of these entities too."""
+        X = np.hstack([self._X, *map(self._pasts.table, entities)])
+        log_odds, importance = quick_fit(X, self._early, self._seed)
+        self._X = X[:, np.sort(np.argsort(-importance, kind="stable")[:_COLUMNS_KEPT])]
+        self._bands += map(self._pasts.bands, entities)
+        residuals = Residuals(log_odds, self._later).levelled()
+        # Early rows have short pasts, so the model alone leaves some of an entity's worth to its near copies.
+        for bands in self._bands:
+            residuals = residuals.after(bands)
+        return residuals
