@@ -36,6 +36,11 @@ def is_placeholder(text: str, tokens: Collection[str]) -> bool:
     return text.strip().lower() in _WORDS or (bool(tokens) and token(text) in tokens)
 
 
+def are_codes(ids: pd.Series) -> bool:
+    """Whether the ids are small whole numbers already, so that the time to number them can be saved."""
+    return bool(ids.dtype == np.int64 and len(ids) and 0 <= ids.min() <= ids.max() < len(ids))
+
+
 def placeholders(ids: pd.Series) -> list[str]:
     """The tokens of the ids that are too common to be anyone's, in a column in time order.
 
@@ -45,10 +50,10 @@ def placeholders(ids: pd.Series) -> list[str]:
     >>> placeholders(pd.Series([0] * 20 + [1, 2, 3, 4, 5])) == [token("0")], placeholders(pd.Series(range(25)))
     (True, [])
     """
-    found, values = pd.factorize(ids)
+    found, values = (ids.to_numpy(), range(len(ids))) if are_codes(ids) else pd.factorize(ids)
     rows = np.bincount(found + 1, minlength=1)[1:]
     commonest = [(id_text(values[code]), code) for code in np.argsort(-rows, kind="stable")[:50]]
-    commonest = [(text, code) for text, code in commonest if not is_placeholder(text, ())]
+    commonest = [(text, code) for text, code in commonest if rows[code] and not is_placeholder(text, ())]
     if len(commonest) <= _FEWEST_IDS:
         return []
 

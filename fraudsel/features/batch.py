@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
+from fraudsel.core.placeholders import are_codes
 from fraudsel.core.roles import TIME
 from fraudsel.features import inputs
 from fraudsel.features.entities import Entity, Telling, entity_codes
@@ -30,12 +31,11 @@ class Group:
     sources: list[tuple[Feature, bool]] = field(default_factory=list)
 
     def values(self, history: History, asked: Ints | slice | int) -> Iterator[tuple[Feature, Values]]:
-        pasts = {False: Past(history, asked, False)}
-        for feature, ordered in self.features:
-            if ordered not in pasts:
-                # Where no two rows share a time there is no order to see, and the steps are shared.
-                tied = (history.key[1:] == history.key[:-1]).any()
-                pasts[True] = Past(history, asked, True) if tied else pasts[False]
+        pasts: dict[bool, Past] = {}
+        for feature, in_row_order in self.features:
+            # Where no two rows share a time there is no order to see, and all features share their steps.
+            if (ordered := in_row_order and history.has_ties()) not in pasts:
+                pasts[ordered] = Past(history, asked, ordered)
             yield feature, feature.aggregate(pasts[ordered], feature)
 
     def store_sources(self, history: History) -> None:
@@ -104,7 +104,10 @@ def batch_values(
 
 def _codes(tx: pd.DataFrame, entity: Entity, telling: Mapping[str, Telling]) -> Values:
     """Each row with no history stands alone, under a negative code of its own."""
-    codes = entity_codes(tx, entity.columns, inputs.telling_of(entity, telling)).astype(np.int32)
+    parts, first = inputs.telling_of(entity, telling), tx[entity.columns[0]]
+    if len(entity.columns) == 1 and not any(parts.values()) and are_codes(first):
+        return first.to_numpy()
+    codes = entity_codes(tx, entity.columns, parts).astype(np.int32)
     alone = np.flatnonzero(codes < 0)
     codes[alone] = -1 - np.arange(len(alone))
     return codes

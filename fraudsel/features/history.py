@@ -62,10 +62,14 @@ class History:
         return np.concatenate((self.key[:1] - AGES, self.key))
 
     @shared
+    def has_ties(self) -> bool:
+        return bool((self.key[1:] == self.key[:-1]).any())
+
+    @shared
     def moment(self, ordered: bool) -> Ints:
         """For each row, the first row of its time. It sees those before that one."""
         index = np.arange(len(self.key))
-        if not ordered:
+        if not ordered and self.has_ties():
             index[1:][self.key[1:] == self.key[:-1]] = 0
             np.maximum.accumulate(index, out=index)
         return index

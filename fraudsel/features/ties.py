@@ -10,6 +10,7 @@ from fraudsel.features.entities import Telling, entity_codes
 
 # The handbook's data has about one such row in 50,000.
 _ONE_ROW_IN = 1000
+_MINUTE = 60 * 10**9
 
 
 def seldom_tied(tx: pd.DataFrame, telling: Telling) -> bool:
@@ -20,13 +21,13 @@ def seldom_tied(tx: pd.DataFrame, telling: Telling) -> bool:
     """
     if ID not in tx or not reading(tx).has_id:
         return False
-    steps = np.diff(clock.times(tx))
-    moved = steps > np.timedelta64(0)
-    if not (moved & (steps < np.timedelta64(1, "m"))).any():
+    time = clock.times(tx).view(np.int64)
+    steps = np.diff(time)
+    same = steps == 0
+    if np.count_nonzero(steps < _MINUTE) == np.count_nonzero(same):
         return False
-    card = entity_codes(tx, [CARD], telling)
-    pairs = np.zeros(len(tx), dtype=np.int64)
-    np.cumsum(moved, out=pairs[1:])
-    pairs = (pairs << 32 | card)[card >= 0]
-    pairs.sort()
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    card = entity_codes(tx[[CARD]].take(tied), [CARD], telling)
+    moment = np.cumsum(~np.append(False, same)[tied])
+    pairs = np.sort((moment << 32 | card)[card >= 0])
     return bool(np.count_nonzero(pairs[1:] == pairs[:-1]) * _ONE_ROW_IN <= len(tx))
