@@ -156,10 +156,10 @@ def _predictor(model: Model) -> Callable[[Sequence[Any]], float]:
         X = pd.DataFrame(
             {name: np.array([one], types[name]) for name, one in zip(types, values, strict=True)}
         )
-        return float(ranking_score(pipeline, X, prefer_probability=spec.vote)[0])
+        return float(ranking_score(pipeline, X, prefer_probability=model.reads_probability)[0])
 
     voters = [
-        row_scorer(pipeline, prefer_probability=spec.vote) or partial(through_a_frame, pipeline)
+        row_scorer(pipeline, prefer_probability=model.reads_probability) or partial(through_a_frame, pipeline)
         for pipeline in model.pipelines
     ]
     return lambda values: float(np.mean([voter(values) for voter in voters]))

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,6 @@ import pytest
 
 import fraudsel as fs
 from fraudsel.data.orders import simulate_orders
-from fraudsel.model.scorer import Scorer
 
 START, DAY = pd.Timestamp("2024-04-10"), pd.Timedelta(days=1)
 COLUMNS = {"id": "order_id", "time": "created_at", "card": "card_id", "terminal": "ship_postcode",
@@ -63,13 +63,13 @@ def assert_same(found, expected):
 
 
 def test_a_replayed_month_has_the_scores_of_the_batch(run, orders):
-    found = replay(Scorer(run.model, before(orders)), orders, arriving(orders))
+    found = replay(run.scorer(before(orders)), orders, arriving(orders))
     assert_same(found, run.score(orders, start=START))
 
 
 def test_any_pipeline_can_be_served(orders):
     run = select(orders, "logistic_regression", build="handbook")
-    found = replay(Scorer(run.model, before(orders)), orders, arriving(orders)[:40])
+    found = replay(run.scorer(before(orders)), orders, arriving(orders)[:40])
     assert_same(found, run.score(orders, start=START)[:40])
 
 
@@ -78,7 +78,7 @@ def test_the_days_reviews_are_counted_once_and_go_on_from_the_history(orders):
     expected = run.score(orders, start=START)
     time = orders["created_at"][orders["created_at"] >= START].to_numpy()
     noon = time[(expected["action"] == "review").to_numpy()][0] + np.timedelta64(1, "s")
-    scorer, rows = Scorer(run.model, before(orders, noon)), arriving(orders, noon)[:300]
+    scorer, rows = run.scorer(before(orders, noon)), arriving(orders, noon)[:300]
     twice = replay(scorer, orders, [row for row in rows for _ in range(2)])
     for found in (twice[::2], twice[1::2]):
         assert_same(found.reset_index(drop=True), expected[time >= noon][:300])
@@ -86,7 +86,7 @@ def test_the_days_reviews_are_counted_once_and_go_on_from_the_history(orders):
 
 def test_a_model_of_an_undated_table_scores_rows_and_keeps_none(table):
     run = fs.select(table, [fs.Grid(fs.make("lightgbm"))], features=["*"], n_jobs=1)
-    scorer = Scorer(run.model, table)
+    scorer = run.scorer(table)
     found = pd.DataFrame(
         [scorer.score(row) for row in table[:50].drop(columns="TX_FRAUD").to_dict("records")]
     )
@@ -106,7 +106,7 @@ def test_a_model_of_an_undated_table_scores_rows_and_keeps_none(table):
     ],
 )
 def test_a_refused_row_changes_nothing(run, orders, change, message):
-    scorer, rows = Scorer(run.model, before(orders)), arriving(orders)[:30]
+    scorer, rows = run.scorer(before(orders)), arriving(orders)[:30]
     size = len(scorer)
     with pytest.raises(fs.InputError, match=message):
         scorer.score({name: value for name, value in (rows[0] | change).items() if value is not ...})
@@ -115,7 +115,7 @@ def test_a_refused_row_changes_nothing(run, orders, change, message):
 
 
 def test_an_id_cannot_come_back_as_another_payment_and_a_label_must_make_sense(run, orders):
-    scorer, row = Scorer(run.model, before(orders)), arriving(orders)[0]
+    scorer, row = run.scorer(before(orders)), arriving(orders)[0]
     first = scorer.score(row)
     with pytest.raises(fs.InputError, match="sent before"):
         scorer.score(row | {"amount_eur": 1234.5})
@@ -127,7 +127,7 @@ def test_an_id_cannot_come_back_as_another_payment_and_a_label_must_make_sense(r
 
 def test_memory_keeps_to_the_lookback_and_a_row_from_before_it_is_refused(orders):
     run, start = select(orders), START - 30 * DAY
-    scorer, rows = Scorer(run.model, before(orders, start)), arriving(orders, start)
+    scorer, rows = run.scorer(before(orders, start)), arriving(orders, start)
     replay(
         scorer, orders, [*rows[:100], rows[100] | {"order_id": 1, "created_at": "2024-04-09"}, *rows[100:]]
     )
@@ -137,7 +137,7 @@ def test_memory_keeps_to_the_lookback_and_a_row_from_before_it_is_refused(orders
 
 
 def test_threads_leave_the_state_that_one_thread_would(run, orders):
-    scorer, rows = Scorer(run.model, before(orders)), arriving(orders)[:90]
+    scorer, rows = run.scorer(before(orders)), arriving(orders)[:90]
     size = len(scorer)
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(scorer.score, rows[:60] * 3))
@@ -147,10 +147,24 @@ def test_threads_leave_the_state_that_one_thread_would(run, orders):
 
 def test_a_model_with_no_lookback_needs_no_history(orders):
     run = select(orders, build=None, reviews_per_day=2)
-    found = replay(Scorer(run.model, None), orders, arriving(orders)[:200])
+    found = replay(run.scorer(None), orders, arriving(orders)[:200])
     assert_same(found, run.score(orders, start=START)[:200])
 
 
 def test_a_history_that_is_too_short_is_refused(run, orders):
     with pytest.raises(fs.InputError, match="needs history from"):
-        Scorer(run.model, before(orders).tail(200))
+        run.scorer(before(orders).tail(200))
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "linear", "xgboost"])
+def test_a_model_of_format_1_is_served_with_the_scores_that_it_gave(name):
+    stored = Path(__file__).parents[1] / "stored" / "format-1-runs"
+    run, gave = fs.load_run(stored / name), pd.read_csv(stored / f"{name}-scores.csv")
+    tx = fs.simulate(n_cards=25, n_terminals=1500, n_days=70, seed=1)
+    n = tx["TRANSACTION_ID"]
+    channel = np.array(["web", "till", "app"])[(n + tx["TX_FRAUD"] * (n % 2)) % 3]
+    tx = tx.assign(channel=channel, age=(n % 50).where(n % 7 > 0))
+    first = len(tx) - len(gave)
+    scorer = run.scorer(tx[:first])
+    found = [scorer.score(row)["score"] for row in tx[first : first + 60].to_dict("records")]
+    assert found == pytest.approx(gave["score"][:60].tolist(), rel=1e-5)
