@@ -62,7 +62,13 @@ def _signature(thing):
 
 def _text(thing):
     """A docstring as Markdown. Its examples and indented parts become code."""
-    text = (inspect.cleandoc(thing.__doc__ or "")).replace("``", "`").replace("::\n", ":\n")
+    text = (
+        (inspect.cleandoc(thing.__doc__ or ""))
+        .replace(":func:", "")
+        .replace(":class:", "")
+        .replace("``", "`")
+        .replace("::\n", ":\n")
+    )
     text = re.sub(r"\n\nArgs:\n    n_jobs:.*", "\n\nIt takes the [settings](settings.md).", text, flags=re.S)
     parts = [part.strip("\n") for part in text.split("\n\n")]
     return "\n\n".join(

@@ -1,5 +1,6 @@
 """The command line. Only the command that runs imports the numerical libraries."""
 
+import gc
 import io
 import signal
 import sys
@@ -16,6 +17,11 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # A code page such as 1252 lacks most characters.
     # As an exception, SIGTERM lets the workers and the scratch folders be cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    app(
-        prog_name="fraudsel", windows_expand_args=False
-    )  # --feature '*' is a pattern of columns, not of files.
+    # The libraries' imports make many objects that last, which the collector would go through again and again.
+    gc.set_threshold(100_000)
+    try:
+        app(
+            prog_name="fraudsel", windows_expand_args=False
+        )  # --feature '*' is a pattern of columns, not of files.
+    finally:
+        gc.freeze()

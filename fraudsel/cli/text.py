@@ -76,6 +76,8 @@ def facts_text(facts: dict[str, Any], findings: Sequence[Finding] = ()) -> str:
             return ", ".join(f"{key} = {shown(item)}" for key, item in value.items() if item is not None)
         if isinstance(value, list):
             return ", ".join(map(str, value))
+        if isinstance(value, float) and 0 < abs(value) < 1:
+            return f"{value:.3g}"
         return f"{value:,}" if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
 
     pairs = [

@@ -238,3 +238,25 @@ def test_entities_windows_and_costs_from_flags_and_the_config_file(fraudsel, tmp
     assert not any(fold["blocked_rows"] for fold in info["folds"])
     fraudsel("score run days --out scores.csv")
     assert (pd.read_csv("scores.csv")["action"] == "review").sum() <= 3 * 7
+
+
+def test_a_repeat_is_skipped_only_while_its_inputs_and_its_output_are_unchanged(
+    fraudsel, tmp_path, monkeypatch
+):
+    line, searches, select = "select days --out run --config trees.toml --json", [], fs.select
+    monkeypatch.setattr(
+        fs, "select", lambda *given, **options: searches.append(1) or select(*given, **options)
+    )
+    first = fraudsel(line)
+    assert fraudsel(line) == first | {"fits": 0}
+    assert len(searches) == 1
+    day = tmp_path / "days/2018-07-01.parquet"
+    changes = [
+        lambda: (tmp_path / "run/model.skops").unlink(),
+        lambda: pd.read_parquet(day).assign(TX_AMOUNT=lambda rows: rows["TX_AMOUNT"] + 1).to_parquet(day),
+        lambda: (tmp_path / "trees.toml").write_text(TREES.replace("[2, 3]", "[2, 4]")),
+    ]
+    for count, change in enumerate(changes, 2):
+        change()
+        fraudsel(line)
+        assert len(searches) == count
