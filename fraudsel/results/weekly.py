@@ -5,7 +5,7 @@ from typing import Literal
 from fraudsel.core.options import Record
 from fraudsel.model.tally import Tally
 
-Verdict = Literal["first", "keep", "switch"]
+Verdict = Literal["first", "keep", "switch", "hold"]
 
 
 class Challenge(Record):
@@ -27,6 +27,9 @@ class HowGood(Record):
     values: dict[str, float]
     spread: float | None
     decision: Tally
+    """The alerts at this week's threshold."""
+    counted_on: str | None = None
+    """The days of ``decision``, where they are not those of ``text``."""
 
 
 class Deployment(Record):
@@ -40,14 +43,33 @@ class Deployment(Record):
     values: dict[str, float]
     decision: Tally
     inputs: list[str]
+    model_as_of: str | None = None
+    """The as_of of the model, where a hold or a rollback kept it in use beyond its own week."""
+    identity: str = ""
+    """Equal for models of one recipe, version, set of features and delay."""
+    rule: str = ""
+    """Equal for models whose thresholds were chosen in one way."""
+
+
+class Check(Record):
+    """One check of the gate. ``passed`` is None where it could not be made; ``text`` gives its figures."""
+
+    name: str
+    passed: bool | None
+    text: str
 
 
 class PastWeek(Record):
+    """A run of the job, or a rollback, whose ``label`` is that of the model that it brought back."""
+
     as_of: str
     week: str
     revision: int
-    verdict: Verdict
+    verdict: Verdict | Literal["rollback"]
     label: str
+    forced: bool = False
+    model_as_of: str | None = None
+    """The as_of of the model that a rollback brought back."""
 
 
 class Weekly(Record):
@@ -60,3 +82,8 @@ class Weekly(Record):
     how_good: HowGood
     deployed: list[Deployment]
     history: list[PastWeek]
+    gate: list[Check] = []
+    forced: bool = False
+    """Whether the model was put to use though it failed a check."""
+    in_use: PastWeek | None = None
+    """After a hold, the run whose model stays in use, if there is one."""
