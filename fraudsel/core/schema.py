@@ -129,6 +129,8 @@ class Feed(Record):
 
     columns: dict[str, list[str]] = {}
     day_first: bool | None = None
+    first_day: str | None = None
+    """The day of its first label."""
 
 
 class Schema(Record):

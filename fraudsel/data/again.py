@@ -137,16 +137,21 @@ def _checked(tx: pd.DataFrame, schema: Schema, *, fed: bool, raw: bool) -> pd.Da
         _currencies(tx),
         converted=RATE in tx or how.rates is not None or AMOUNT not in tx,
     )
-    if raw and not schema.recorded and not fed and LABEL in tx and tx[LABEL].notna().any():
-        for role in ("label_time", "declined", "currency"):
-            if role in schema.columns and ROLES[role] not in tx:
-                raise c.unrecorded(f"where its {role} column came from")
-        if len(tx) > 100 and tx[LABEL].hasnans and tx[LABEL].min() == 1:
-            raise c.unrecorded("whether a blank label means genuine")
+    if raw and not schema.recorded:
+        _refuse_guesses(tx, schema, own_labels=not fed and LABEL in tx and tx[LABEL].notna().any())
     if not fed and how.labels is None:
         how = replace(how, labels=schema.labels, feed=schema.feed.model_dump())
     record(tx, replace(how, columns=schema.columns | how.columns, recorded=schema.recorded or not raw))
     return tx
+
+
+def _refuse_guesses(tx: pd.DataFrame, schema: Schema, *, own_labels: bool) -> None:
+    """With no record of its own reading, a model can read only rows that plainly need none."""
+    for role in ("time", "label_time", "declined", "currency") if own_labels else ("time",):
+        if role in schema.columns and ROLES[role] not in tx:
+            raise c.unrecorded(f"where its {role} column, {ROLES[role]}, came from")
+    if own_labels and len(tx) > 100 and tx[LABEL].hasnans and tx[LABEL].min() == 1:
+        raise c.unrecorded("whether a blank label means genuine")
 
 
 def check_currency(schema: Schema, found: Sequence[str | None], *, converted: bool) -> None:

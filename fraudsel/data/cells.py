@@ -24,6 +24,7 @@ Lines = range | Positions
 BLANKS = ("-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 SPACES = " \t\r\n\0\xa0\u200b\u3000\ufeff"
 _NO_TEXT = pa.scalar(None, pa.string())
+_NOT_FOR_ARROW = pd.PeriodDtype | pd.SparseDtype | pd.IntervalDtype
 _ONE_KIND = ("string", "integer", "floating", "boolean", "empty")
 
 
@@ -125,7 +126,7 @@ def from_series(series: pd.Series) -> Cells:
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
         return from_series(series.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
-    if series.dtype == object or isinstance(series.dtype, pd.PeriodDtype | pd.SparseDtype):
+    if series.dtype in (object, complex) or isinstance(series.dtype, _NOT_FOR_ARROW):
         return from_objects(series.to_numpy(dtype=object))
     cells = pa.array(series, from_pandas=True)
     return plain(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))

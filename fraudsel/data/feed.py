@@ -46,6 +46,7 @@ def join(
     outcome = pd.DataFrame({LABEL: 0.0, LABEL_TIME: _NAT, REVERSED_TIME: _NAT}, index=range(len(tx)))
     found: dict[str, list[str]] = {}
     silence: dict[str, Any] = {}
+    first = None
     if any(len(cells) for cells in columns.values()):
         known = c.from_series(tx[ID])
         found = feed_columns.roles_of(columns, mapping | (earlier.columns if earlier else {}), known, own)
@@ -58,6 +59,7 @@ def join(
         entries = _entries(columns, found, known, own)
         _check_matches(entries, tx, joined(found["id"]), partial=bool(intake.schema or how.skipped_files))
         latest, silence = _outcomes(entries[entries["row"] >= 0], own), _silence(entries, tx)
+        first = _first_day(entries, tx, intake)
         for name in outcome:
             outcome.loc[latest.index, name] = latest[name]
     elif earlier and earlier.columns:
@@ -75,7 +77,7 @@ def join(
         del outcome[REVERSED_TIME]
     intake.settle("day_first", own.options.day_first)
     paths = [] if frames.is_frame(labels) else sources.absolute(labels)
-    feed = {"columns": found, "day_first": own.options.day_first}
+    feed = {"columns": found, "day_first": own.options.day_first, "first_day": first}
     return frames.with_columns(tx, dict(outcome.items())), replace(
         how, labels=paths, feed=feed, silence=silence
     )
@@ -155,6 +157,20 @@ def _outcomes(entries: pd.DataFrame, intake: Intake) -> pd.DataFrame:
     outcomes.loc[reported.index, REVERSED_TIME] = cleared.groupby("row")[LABEL_TIME].min()
     outcomes.loc[reported.index, LABEL_TIME] = reported["min"]
     return outcomes
+
+
+def _first_day(entries: pd.DataFrame, tx: pd.DataFrame, intake: Intake) -> str | None:
+    """The day of the feed's first label. A feed that was replaced by its latest part has lost the earlier frauds."""
+    if pd.isna(first := entries[LABEL_TIME].min()):
+        return None
+    if intake.schema and intake.schema.feed.first_day and TIME in tx:
+        due = max(pd.Timestamp(intake.schema.feed.first_day), tx[TIME].min())
+        if first - due > (intake.schema.delay_days + _TELLING_DAYS) * clock.DAY:
+            intake.note(
+                f"The labels begin on {first.date()}, and the model's own on {intake.schema.feed.first_day}: any "
+                "fraud reported between counts as genuine. Keep the earlier labels in the feed too."
+            )
+    return str(first.date())
 
 
 def _silence(entries: pd.DataFrame, tx: pd.DataFrame) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Exchange rates as users give them: one rate each, or a table by day, long or wide, in memory or in a file."""
 
+import datetime as dt
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -62,9 +63,10 @@ def rates_of(options: ReadOptions, schema: Schema | None = None) -> Rates | None
 
 
 def _day(day: str) -> str:
-    return (
-        day if re.fullmatch(r"\d{4}-(0\d|1[0-2])-[0-3]\d", day) else str(clock.midnight(day, "A rate's day"))
-    )
+    try:
+        return dt.date.fromisoformat(day).isoformat()  # Tables have thousands, and this is the quick way.
+    except ValueError:
+        return str(clock.midnight(day, "A rate's day"))
 
 
 def _from_file(path: str, options: ReadOptions) -> Rates:

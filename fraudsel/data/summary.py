@@ -78,6 +78,7 @@ def lacking(tx: pd.DataFrame, missing: list[str], purpose: str) -> InputError:
     likely |= _suggestions(tx, [role for role in missing if role not in likely], sure=False)
     likely |= {role: "NAME" for role in missing if role not in likely}
     before = [c.masked(joined(how.columns[role])) for role in missing if role in how.columns]
+    before = [name for name in before if name not in RESERVED]
     return InputError(
         f"{purpose} needs the {' and '.join(missing)} column{'s' * (len(missing) > 1)}"
         + (f" ({', '.join(before)})" if before else "")

@@ -103,8 +103,9 @@ def test_coded_labels_under_the_handbooks_name(genuine, fraud):
         (RAW[["sum", "ccy", "age"]], {"rates": HOW["rates"]}),
         (RAW[["age"]].assign(cbk=np.where(RAW["age"] < 5, 1, np.nan)), {"blank_labels": "genuine"}),
         (RAW[["ref", "age"]].assign(cbk=0), {"labels": pd.DataFrame({"ref": [3], "at": ["2024-09-09"]})}),
+        (RAW[["age"]].assign(at=RAW["when"]), {"columns": {"time": "at"}}),
     ],
-    ids=["zone", "rates", "blanks", "feed"],
+    ids=["zone", "rates", "blanks", "feed", "names"],
 )
 def test_a_merge_that_loses_the_record_gives_no_other_reading(raw, how):
     raw = raw.rename(columns=HANDBOOK)
@@ -152,6 +153,12 @@ def test_a_column_added_after_reading_is_taken_as_it_is():
     schema = stored(tx, ["shop"])
     assert conform(tx, schema)["shop"].tolist() == ["", " a", "a"]
     assert RowReader(schema).read(tx.iloc[1])["shop"] == " a"
+
+
+@pytest.mark.parametrize("values", [pd.cut([1, 5], 2), [1.0, 2.5], [True, False], [7, 8]])
+def test_categories_of_any_kind_keep_their_text(values):
+    frame = pd.DataFrame({"x": pd.Categorical(values)})
+    assert conform(frame, stored(frame, ["x"]))["x"].tolist() == [str(value) for value in values]
 
 
 def test_codes_that_a_parser_has_merged_are_refused():
@@ -208,6 +215,7 @@ def test_a_stale_feed_is_refused(fed, tmp_path):
     with pytest.raises(InputError, match="stale"):
         read_as(tmp_path / "tx.parquet", stored(tx))
     conform(raw, schema_of(tx, delay_days=30))
+    assert "labels begin on" in " ".join(map(str, findings(conform(raw, stored(tx), feed[-10:]))))
     with pytest.raises(InputError, match="list no transaction"):
         conform(raw, stored(tx), feed[:0])
     stale = as_transactions(raw, {"id": "ref", "time": "when"}, labels=feed[:-20])

@@ -87,6 +87,7 @@ def test_a_sign_and_its_code_are_one_currency():
     [
         (PAID, {"EUR": 1, "JPY": 0.006}, "no rate for GBP"),
         (PAID, {"EUR": 0}, "rate of EUR is 0"),
+        (PAID, {"EUR": {"2024-02-31": 1}}, "not a day"),
         (PAID, WIDE[:1], "no rate for EUR on 2024-03-01"),
         (PAID, pd.concat([LONG, LONG.assign(rate=3)]), "two rates for EUR"),
         (PAID, WIDE.assign(GBP=-1), "GBP is '-1'"),
