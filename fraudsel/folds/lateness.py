@@ -59,12 +59,25 @@ def _by_age(timeline: Timeline, end: np.datetime64, days: int) -> tuple[Floats, 
     return rows, frauds
 
 
-def _best_curve(rows: Floats, frauds: Floats, delay: int) -> Floats:
-    """Of the curves that fit about as well as any, the one that matures soonest."""
+def _best_curve(rows: Floats, frauds: Floats, delay: int) -> tuple[Floats, bool]:
+    """The curve of the median maturity by likelihood, and whether a sudden step fits about as well as any."""
     curves = _curves(len(rows))
     misfit = _deviance(frauds[delay:], (curves * rows)[:, delay:])
-    near = curves[misfit <= misfit.min() + 1]
-    return np.asarray(near[np.argmin((near < clock.MATURE).sum(axis=1))])
+    maturity = (curves < clock.MATURE).sum(axis=1)
+    likelihood = np.cumsum(np.bincount(maturity, np.exp((misfit.min() - misfit) / 2)))
+    median = maturity == np.searchsorted(likelihood, likelihood[-1] / 2)
+    steps = (curves < curves[:, :1] + 0.1).sum(axis=1) >= 0.7 * maturity
+    return curves[median][np.argmin(misfit[median])], bool(misfit[steps].min() < misfit.min() + 5)
+
+
+def _evidence(rows: Floats, frauds: Floats, curve: Floats, delay: int, mature: int) -> tuple[float, bool]:
+    """How much better than a steady rate the curve explains the weeks' frauds, and whether it fits them closely."""
+    weeks = np.arange(delay, len(rows), 7)
+    found, steady, late = (np.add.reduceat(daily, weeks) for daily in (frauds, rows, rows * curve))
+    misfit, telling = float(_deviance(found, late)), int(np.count_nonzero(steady[weeks >= mature / 2]))
+    # Frauds come in bursts, so the weeks' scatter about the curve sets the bar.
+    scatter = max(misfit / max(telling - 2, 1), 1)
+    return (float(_deviance(found, steady)) - misfit) / scatter, misfit < 2 * len(weeks)
 
 
 def lateness(timeline: Timeline, as_of: np.datetime64) -> Lateness | None:
@@ -74,30 +87,20 @@ def lateness(timeline: Timeline, as_of: np.datetime64) -> Lateness | None:
     if days < _FEWEST_DAYS + delay or clock.has_label_time(timeline.frauds).any():
         return None
     rows, frauds = _by_age(timeline, end, days)
-    young = slice(delay, delay + 7)
-    if frauds.sum() < _FEWEST_FRAUDS or not rows[young].any():
+    if frauds[delay:].sum() < _FEWEST_FRAUDS or not rows[delay : delay + 7].any():
         return None
-    curve = _best_curve(rows, frauds, delay)
-    mature, reported = min(int(np.searchsorted(curve, clock.MATURE)), days - 7), float(curve[young].mean())
-    if reported > _ENOUGH_REPORTED or not rows[mature:].any():
-        return None
-    weeks = np.arange(delay, days, 7)
-    found, steady, late = (np.add.reduceat(daily, weeks) for daily in (frauds, rows, rows * curve))
-    misfit = float(_deviance(found, late))
-    # Frauds come in bursts, so the weeks' scatter about the curve sets the bar.
-    scatter = max(misfit / max(int(np.count_nonzero(steady[weeks >= mature / 2])) - 2, 1), 1)
-    latest, old = slice(0, delay + 7), slice(mature, None)
-    left = frauds[latest].sum() / rows[latest].sum() / max(frauds[old].sum() / rows[old].sum(), 1e-12)
-    empty = bool(left < _EMPTY and reported < 2 * _EMPTY)
+    curve, sudden = _best_curve(rows, frauds, delay)
+    mature = min(int(np.searchsorted(curve, clock.MATURE)), days - 7)
+    reported, latest, old = float(curve[delay : delay + 7].mean()), slice(0, delay + 7), slice(mature, None)
     # A rate also falls when genuine rows multiply. Late labels make the count fall with it.
-    fewer = frauds[latest].mean() < _ENOUGH_REPORTED * frauds[old].mean()
-    if not fewer or _deviance(found, steady) - misfit < _EVIDENCE * scatter / (2 if empty else 1):
+    if reported > _ENOUGH_REPORTED or frauds[latest].mean() >= _ENOUGH_REPORTED * frauds[old].mean():
         return None
-    sudden = bool(np.searchsorted(curve, curve[0] + 0.1) >= 0.6 * mature)
+    left = frauds[latest].sum() / rows[latest].sum() / (frauds[old].sum() / max(rows[old].sum(), 1))
+    evidence, close = _evidence(rows, frauds, curve, delay, mature)
     # A real fall may have one of these three marks of late labels, and seldom has two.
-    plateau, smooth = mature <= days / 2, bool(not sudden and misfit < 2 * len(weeks) and left < 0.45)
-    sure = empty + plateau + smooth >= 2
-    if not (sure or plateau or empty):
+    empty = bool(left < _EMPTY and reported < 2 * _EMPTY)
+    plateau, smooth = mature <= days / 2, bool(close and not sudden and left < 0.45)
+    if evidence < _EVIDENCE / (2 if empty else 1) or not (empty or plateau):
         return None
     # Whole weeks keep the delay, and so the features, the same from one run to the next.
-    return Lateness(7 * math.ceil(mature / 7), reported, sudden, sure)
+    return Lateness(7 * math.ceil(mature / 7), reported, sudden, sure=empty + plateau + smooth >= 2)

@@ -51,7 +51,7 @@ def _promising(
                 lengths = {"n_folds": count, "train_days": train, "test_days": test}
                 far = sum(math.log(value / getattr(cv, name)) ** 2 for name, value in lengths.items())
                 fewest = min(_ENOUGH_FRAUDS, *map(min, frauds))
-                yield (-fewest * (gap == wanted), far + (wanted - gap)), lengths
+                yield (-fewest, far + 6 * (wanted - gap) / max(wanted, 1)), lengths
 
 
 def _works(timeline: Timeline, cv: Layout, stages: Stages) -> bool:

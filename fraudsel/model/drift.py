@@ -61,14 +61,8 @@ def _number_index(old: Floats, new: Floats, quantiles: Floats, cards: float) -> 
     filled = old[np.isfinite(old)]
     edges = np.unique(np.quantile(filled, quantiles, method="lower")) if len(filled) else np.zeros(1)
     # A value that many rows share is a bin of its own, so that a move away from it shows in both directions.
-    edges = np.sort(
-        np.append(
-            edges,
-            [np.nextafter(edge, -np.inf) for edge in edges if np.mean(filled == edge) > 0.05]
-            if len(filled)
-            else [],
-        )
-    )
+    shared = np.array([edge for edge in edges if np.count_nonzero(filled == edge) > 0.05 * len(filled)])
+    edges = np.sort(np.append(edges, np.nextafter(shared, -np.inf)))
     return _index([np.where(np.isnan(one), 0, np.searchsorted(edges, one) + 1) for one in (old, new)], cards)
 
 
@@ -134,7 +128,9 @@ def measure(
 ) -> Drift:
     """The scored folds' rows, in time order, against the latest days'. ``cards`` counts those scored."""
     features = [_feature(name, before_X[name], now_X[name], cards) for name in before_X]
-    index = _number_index(np.asarray(before_scores), np.asarray(now_scores), _SCORE_QUANTILES, cards)
+    index = _number_index(
+        np.asarray(before_scores, float), np.asarray(now_scores, float), _SCORE_QUANTILES, cards
+    )
     *earlier, latest = labels_by_fold
     return Drift(
         features=sorted(features, key=lambda one: (one.index, one.feature), reverse=True),

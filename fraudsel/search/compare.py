@@ -35,7 +35,8 @@ def margin(values: Floats, overlap: float = 0.0) -> float:
     if not len(rivals):
         return 0.0
     freedom = int((rivals.count(axis=1) - 1).sum())
-    variance = ((rivals - rivals.mean(axis=1, keepdims=True)) ** 2).sum() / freedom
+    scatter = np.ma.vstack([rivals - rivals.mean(axis=1, keepdims=True), np.zeros(values.shape[1])])
+    variance = 2 * ((scatter - scatter.mean(axis=0)) ** 2).sum() / freedom
     count, folds = len(rivals) + 1, behind.count(axis=1).max()
     quantile = stdtrit(freedom, 1 - _ERROR_RATE / (count * (count - 1)))
     return float(quantile * np.sqrt(variance * (1 / folds + overlap)))

@@ -88,10 +88,11 @@ def _by_total(values: Floats, entity: Ints, label: Flags, *, text: bool) -> str 
     return None if text or not signs.by_range(value, hit) else "tells of the frauds, later ones included,"
 
 
-def _by_steps(values: tuple[Floats, Floats], pairs: _Pairs, label: Flags, unknown: Flags) -> str | None:
+def _by_steps(before: Floats, after: Floats, pairs: _Pairs, label: Flags, too_soon: Flags) -> str | None:
     """For a running total: does it rise with a row's own fraud, or with one that was not yet reported?"""
-    rose, too_soon = np.nan_to_num(values[1]) > np.nan_to_num(values[0]), unknown
-    if np.count_nonzero(np.nan_to_num(values[1]) < np.nan_to_num(values[0])) > 0.5 * np.count_nonzero(rose):
+    step = np.nan_to_num(after) - np.nan_to_num(before)
+    rose = step > 0
+    if np.count_nonzero(step < 0) > 0.5 * np.count_nonzero(rose):
         return None
     if label[pairs.later].sum() >= _FEWEST and signs.marks("", rose, label[pairs.later], 0.9):
         return "rises with each fraud"
@@ -130,7 +131,7 @@ def hindsight(
                 if waits is None
                 else waits[1][pairs.earlier] > waits[0][pairs.later]
             )
-            why = None if text else _by_steps((before, after), pairs, label, unknown)
+            why = None if text else _by_steps(before, after, pairs, label, unknown)
             by_chance = _differ(before, np.roll(after, len(after) // 2)).sum()
             if not why and name not in key and _differ(before, after).sum() < 0.02 * by_chance:
                 if key not in whole:

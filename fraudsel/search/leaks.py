@@ -1,14 +1,15 @@
 """Columns that were filled in after the fraud was known."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.arrays import spaced
+from fraudsel.core.arrays import Floats, spaced
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import AMOUNT, CARD, LABEL, TERMINAL, TIME
+from fraudsel.core.roles import AMOUNT, CARD, TERMINAL, TIME
 from fraudsel.core.words import some
 from fraudsel.features import FeatureSet
 from fraudsel.folds import TEST, VALIDATION, Plan, Rows
@@ -38,29 +39,33 @@ def _sample(rows: Rows) -> Rows:
     return rows.take(np.sort(np.append(frauds, spaced(genuine, fewer))))
 
 
-def _row_sign(tx: pd.DataFrame, name: str, rows: Rows, days: np.ndarray | None, named: bool) -> str | None:
+def _row_sign(tx: pd.DataFrame, name: str, rows: Rows, days: Floats | None, *, is_id: bool) -> str | None:
     column = tx[name].take(rows.positions)
     if name == AMOUNT:
         return signs.by_refund(signs.numbers(column), rows.label)
-    if name in (CARD, TERMINAL) and not named:
-        # One terminal may honestly have nothing but frauds.
+    if is_id and (name in (CARD, TERMINAL) or column.nunique() > signs.STATUSES):
+        # One terminal or device may honestly have nothing but frauds.
         return signs.by_blanks(signs.numbers(column), rows.label)
     return signs.by_anything(column, rows.label, None if days is None else days[rows.positions])
 
 
 def _suspects(
-    tx: pd.DataFrame, named: Sequence[str], read: Sequence[str], entities: Sequence[Sequence[str]], plan: Plan
+    tx: pd.DataFrame,
+    columns: Sequence[str],
+    ids: Collection[str],
+    entities: Sequence[Sequence[str]],
+    plan: Plan,
 ) -> dict[str, str]:
+    """The ``ids`` only tell entities apart: none of their values reaches the model."""
     found: dict[str, str] = {}
     days = None if plan.timeline is None else (plan.timeline.time - plan.timeline.first_day) / clock.DAY
     for rows in _judged_rows(plan):
         sample = _sample(rows)
-        for name in dict.fromkeys([*named, *read]):
-            if name in found or not _row_sign(tx, name, sample, days, name in named):
-                continue
-            if why := _row_sign(tx, name, rows, days, name in named):
+        for name in columns:
+            sign = partial(_row_sign, tx, name, days=days, is_id=name in ids)
+            if name not in found and sign(sample) and (why := sign(rows)):
                 found[name] = why
-    if rest := [name for name in named if name not in (*found, AMOUNT)]:
+    if rest := [name for name in columns if name not in (*found, AMOUNT, CARD, TERMINAL)]:
         # Such a column was made from all the file's labels, so it is held against them all.
         waits = (clock.times(tx), clock.known_at(tx, plan.delay_days)) if TIME in tx else None
         found |= dict(hindsight(tx, rest, entities, clock.is_fraud(tx), waits))
@@ -74,16 +79,13 @@ def suspects(tx: pd.DataFrame, columns: Sequence[str], plan: Plan) -> dict[str, 
 
 def refuse_leaks(tx: pd.DataFrame, features: FeatureSet, allow: Sequence[str], plan: Plan) -> None:
     """Refuse the features' columns that look filled in after the fraud was known."""
-    skip = {TIME, LABEL, *(name for pattern in allow for name in matching(tx, pattern))}
-    entities = list(features.entities.values())
-    read = [*features.columns, *(name for parts in entities for name in parts)]
-    named, read = (
-        [name for name in names if name in tx and name not in skip] for names in (features.named, read)
-    )
-    if leaks := _suspects(tx, named, read, entities, plan):
+    skip = {name for pattern in allow for name in matching(tx, pattern)}
+    columns = [name for name in features.columns if name in tx and name not in (*skip, *clock.COLUMNS)]
+    ids = set(features.id_columns) - set(features.named)
+    if leaks := _suspects(tx, columns, ids, list(features.entity_columns.values()), plan):
         first, listed = next(iter(leaks)), some([f"{name!r} ({why})" for name, why in leaks.items()], 20)
         leave = f"Leave them out (--exclude {first}, exclude=)"
-        if first not in named:
+        if first not in features.named:
             leave = f"Export {first!r} as it was at payment time, or use nothing that is built from it,"
         raise InputError(
             f"These columns give the label away, so they were probably filled in afterwards: {listed}. "

@@ -58,7 +58,7 @@ def _noise(means: Floats) -> float:
     if np.abs(means).max() > 1:
         return float(4 * max(scale, np.ptp(means)))  # A sum of money, which a few large amounts sway.
     # A share is noisy in proportion to the root of its size, and so most of all beside a small one.
-    return float(max(1.5 * max(scale, np.ptp(means)), 2.6 * math.sqrt(scale * (1 - scale))))
+    return float(max(1.5 * max(scale, np.ptp(means)), 3.2 * math.sqrt(scale * (1 - scale))))
 
 
 def still_in(values: Floats, frauds: int) -> Flags:

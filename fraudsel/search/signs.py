@@ -10,7 +10,7 @@ from fraudsel.core.arrays import Flags, Floats, is_text
 PURITY, COVERAGE, FEWEST_FRAUDS = 0.95, 0.25, 3
 # Frauds and genuine rows this many standard deviations apart are beyond any honest column.
 _APART, _FRAUDS_FOR_A_RANGE = 5.5, 15
-_STATUSES = 50
+STATUSES = 50
 
 
 def numbers(column: pd.Series) -> Floats:
@@ -44,19 +44,21 @@ def by_refund(amount: Floats, label: Flags) -> str | None:
 def by_values(values: Floats, label: Flags, *, text: bool) -> str | None:
     which = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
     rows, hits = np.bincount(which), np.bincount(which, label)
-    pure = (hits >= PURITY * rows) & (hits >= FEWEST_FRAUDS)
+    pure, few = hits >= PURITY * rows, len(rows) <= STATUSES
     # An honest count or grade has pure values too, at the end of a slope. A code stands out from its neighbours.
-    lone = text | (hits >= 3 * np.maximum(np.append(0, hits[:-1]), np.append(hits[1:], 0)))
+    beside = np.maximum(np.append(0, hits[:-1]), np.append(hits[1:], 0))
+    code = hits * pure * (text | (beside == 0) | (hits >= 3 * beside + 5))
     # Columns have many ways to say "nothing here", so take whatever most genuine rows say.
     found = marks("being set", ~np.isnan(values) & (which != (rows - hits).argmax()), label)
-    found = found or marks("one of its values", (which == (hits * pure * lone).argmax()) & lone[which], label)
-    # A status can have several words for fraud. So can an honest category, but then not for every fraud.
-    alone = (hits >= PURITY * rows)[which]
-    return found or (
-        marks("a few of its values", alone, label, 0.98)
-        if len(rows) <= min(_STATUSES, label.sum() / 2)
-        else None
-    )
+    if not found and code.any():
+        # Among many texts, such as addresses, one may honestly be that of a large ring.
+        found = marks(
+            "one of its values", which == code.argmax(), label, 0.9 if text and not few else COVERAGE
+        )
+    if not found and few and len(rows) <= label.sum() / 2:
+        # A status can have several words for fraud. So can an honest category, but then not for every fraud.
+        found = marks("a few of its values", pure[which], label, 0.98)
+    return found
 
 
 def _is_a_cut(ordered: Floats, at: int) -> bool:

@@ -111,3 +111,19 @@ def test_a_role_wiped_after_the_chargeback_is_refused(column, wiped):
     tx[column] = tx[column].mask(tx["TX_FRAUD"] == 1, wiped)
     with pytest.raises(fs.InputError, match=f"as it was at payment time.*--allow {column}"):
         fs.select(tx, [trees(2)], build="handbook", n_jobs=1)
+
+
+def test_a_large_ring_is_no_leak_but_a_status_as_an_entity_is():
+    tx = payments()
+    fraud = tx["TX_FRAUD"] == 1
+    tx = tx.assign(
+        email=tx["email"].mask(fraud & (tx.index % 2 == 0), "ring@example.com"),
+        state=np.where(fraud, "won", "paid"),
+    )
+    options = {"discover": False, "refit": False, "n_jobs": 1}
+    assert (
+        "email"
+        in fs.select(tx, [trees(2)], features=["email"], entities={"mail": "email"}, **options).features
+    )
+    with pytest.raises(fs.InputError, match="'state'"):
+        fs.select(tx, [trees(2)], entities={"case": ["email", "state"]}, **options)
