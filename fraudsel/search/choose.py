@@ -14,8 +14,8 @@ from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import TEST, VALIDATION, Fold, Plan
 from fraudsel.search.draws import drawn
-from fraudsel.search.portfolio import Sizing
 from fraudsel.search.race import FINALISTS, Ranking, leading_values, race, rank
+from fraudsel.search.records import Sizing
 
 MOST_TRIALS = 5000
 # A blend costs two fits and two predictions for good, so it must lead by this share.

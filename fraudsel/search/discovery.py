@@ -9,7 +9,6 @@ from joblib import effective_n_jobs
 
 from fraudsel.core import clock
 from fraudsel.core.findings import Finding
-from fraudsel.core.options import Record
 from fraudsel.core.privacy import masked
 from fraudsel.core.roles import AMOUNT, CARD, ROLES, TERMINAL
 from fraudsel.core.words import percent
@@ -20,6 +19,7 @@ from fraudsel.folds import Plan, Rows
 from fraudsel.search.combinations import Combinations, Parts, combined
 from fraudsel.search.pasts import MOST_COLUMNS, WHOLE_ROWS, Pasts, known_rows
 from fraudsel.search.quick import as_numbers, sampled
+from fraudsel.search.records import Discovery
 from fraudsel.search.residuals import Baseline
 
 MOST_FOUND = 12
@@ -31,15 +31,6 @@ _WORTHWHILE, _WORTHWHILE_IN_ALL = 0.006, 0.03
 _CLEARLY = 3
 # The built features know these pasts already.
 _BUILT = [(CARD,), (TERMINAL,), combined(CARD, TERMINAL)]
-
-
-class Discovery(Record):
-    """The entities found, in the order that they were taken."""
-
-    entities: dict[str, list[str]] = {}
-    gains: dict[str, float] = {}
-    """The share of a quick model's log loss that each took away, after those before it."""
-    findings: list[Finding] = []
 
 
 def _halves(known: Rows, seed: int) -> tuple[Rows, Rows]:

@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from fraudsel.core.clock import DAY
-from fraudsel.core.options import Record
 from fraudsel.estimators.names import make
 from fraudsel.features import FeatureSet
 from fraudsel.folds import ALL_HISTORY, VALIDATION, Plan
 from fraudsel.search.grid import Grid
+from fraudsel.search.records import Sizing
 
 LONGEST_DAYS = ALL_HISTORY
 BOOSTED, DEEP = "Boosted trees", "Deep boosted trees"
@@ -29,23 +29,18 @@ _WIDE_COLUMNS = 120
 _LEAVES = ((6000, 127), (1500, 63), (400, 31))
 
 
-class Sizing(Record):
-    """The volume that a portfolio was made for. An undated table is one day."""
+def _frauds(sizing: Sizing, window: int | None) -> float:
+    return sizing.frauds_per_day * min(window or 1, sizing.days or ALL_HISTORY)
 
-    rows_per_day: float
-    frauds_per_day: float
-    days: int | None = None
-    """The history that the latest validation fold can train on."""
 
-    def near(self, other: "Sizing") -> bool:
-        return all(old is not None and old / 2 <= getattr(other, name) <= old * 2 for name, old in self)
+def _genuine_per_fraud(sizing: Sizing, window: int | None) -> int:
+    return next(kept for least, kept in _GENUINE if _frauds(sizing, window) >= least)
 
-    def frauds(self, window: int | None) -> float:
-        return self.frauds_per_day * min(window or 1, self.days or ALL_HISTORY)
 
-    def genuine_per_fraud(self, window: int | None) -> float:
-        natural = (self.rows_per_day - self.frauds_per_day) / max(self.frauds_per_day, 1e-9)
-        return min(natural, next(kept for least, kept in _GENUINE if self.frauds(window) >= least))
+def _rows(sizing: Sizing, window: int | None) -> float:
+    """A window's rows, once the genuine ones are thinned."""
+    per_day = min(sizing.rows_per_day, sizing.frauds_per_day * (1 + _genuine_per_fraud(sizing, window)))
+    return per_day * min(window or 1, sizing.days or ALL_HISTORY)
 
 
 def _measured(plan: Plan) -> Sizing:
@@ -68,7 +63,7 @@ def _windows(plan: Plan, sizing: Sizing, columns: int) -> tuple[int | None, int 
         days
         for days in (_RECENT_DAYS, _SIZING_DAYS, ALL_HISTORY)
         if days > own and not first.lacks(days)
-        if sizing.frauds(days) * (1 + sizing.genuine_per_fraud(days)) <= most_rows
+        if _rows(sizing, days) <= most_rows
     ]
     return windows[int(len(windows) > 2 and windows[1] == _RECENT_DAYS)], windows[-1]
 
@@ -79,8 +74,8 @@ def _booster(**params: Any) -> Any:
 
 def _grids(sizing: Sizing, recent: int | None, longest: int | None, features: FeatureSet) -> list[Grid]:
     def grid(name: str, days: int | None, classifier: Any, trees: list[int], *steps: Any) -> Grid:
-        genuine = sizing.genuine_per_fraud(days)
-        thinned = genuine in dict(_GENUINE).values()
+        genuine = _genuine_per_fraud(sizing, days)
+        thinned = sizing.frauds_per_day * (1 + genuine) < sizing.rows_per_day
         under = [("under", RandomUnderSampler(sampling_strategy=round(1 / genuine, 3)))] if thinned else []
         sizes = {"clf__n_estimators": trees} if trees else None
         return Grid(classifier, sizes, steps=[*under, *steps], name=name, train_days=days)
@@ -90,7 +85,7 @@ def _grids(sizing: Sizing, recent: int | None, longest: int | None, features: Fe
     detail = {"max_bin": 63, "colsample_bytree": 0.25} if wide else {"max_bin": 1023, "colsample_bytree": 0.5}
     shallow = _booster(num_leaves=12, min_child_samples=10, learning_rate=0.08, reg_lambda=4, **detail)
     grids = [grid(BOOSTED, days, shallow, [75, 150]) for days in dict.fromkeys([recent, longest])]
-    leaves = next((leaves for least, leaves in _LEAVES if sizing.frauds(longest) >= least), None)
+    leaves = next((leaves for least, leaves in _LEAVES if _frauds(sizing, longest) >= least), None)
     if leaves and (features.named or features.entities):
         detail = (
             {"max_bin": 63, "colsample_bytree": 0.15} if wide else {"max_bin": 255, "colsample_bytree": 0.3}
@@ -104,6 +99,8 @@ def _grids(sizing: Sizing, recent: int | None, longest: int | None, features: Fe
 def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) -> tuple[list[Grid], Sizing]:
     """The built-in grids, cheapest first. An earlier sizing stands until the data has doubled or halved."""
     sizing = _measured(plan)
-    if before and (before := before.replace(days=before.days or sizing.days)).near(sizing):
-        sizing = before
+    if before:
+        before = before.replace(days=before.days or sizing.days)
+        if all(old / 2 <= getattr(sizing, name) <= old * 2 for name, old in before):
+            sizing = before
     return _grids(sizing, *_windows(plan, sizing, len(features.names)), features), sizing
