@@ -106,7 +106,7 @@ def _codes(tx: pd.DataFrame, entity: Entity, telling: Mapping[str, Telling]) -> 
     """Each row with no history stands alone, under a negative code of its own."""
     parts, first = inputs.telling_of(entity, telling), tx[entity.columns[0]]
     if len(entity.columns) == 1 and not any(parts.values()) and are_codes(first):
-        return first.to_numpy()
+        return np.asarray(first)
     codes = entity_codes(tx, entity.columns, parts).astype(np.int32)
     alone = np.flatnonzero(codes < 0)
     codes[alone] = -1 - np.arange(len(alone))

@@ -157,7 +157,7 @@ class FeatureSet(Record):
         if feature := self._feature(name):
             days = feature.lookback_days(self.delay_days)
             return feature.says(Value(float(value), feature.description, days, feature.worded))
-        return f"{name}: {number(float(value)) if isinstance(value, float | np.floating) else masked(value)}"
+        return f"{name}: {masked(number(float(value)) if isinstance(value, float | np.floating) else value)}"
 
     def table(self, tx: pd.DataFrame, span: slice) -> pd.DataFrame:
         """The model's input for a span of normalised rows. Earlier rows are history."""
