@@ -16,8 +16,8 @@ from fraudsel.folds.health import check_days_delivered
 from fraudsel.model.spec import ModelSpec
 from fraudsel.search.columns import matching
 
-# A day that is missing further back than this, and the delay, hardly moves a feature.
-_TELLING_DAYS = 30
+# Days that are missing further back than this, and the delay, hardly move a feature.
+MONTH_DAYS = 30
 
 
 def transactions(spec: ModelSpec, frame: Any, labels: Any = None) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def check(
             f"The features look back {days} days, so scoring from {start} needs history from {since}, and the rows "
             f"begin on {first}. Add the earlier days, or score from {first + days * DAY} with --start."
         )
-    recent = max(since, start - (_TELLING_DAYS + features.delay_days) * DAY)
+    recent = max(since, start - (MONTH_DAYS + features.delay_days) * DAY)
     findings = check_days_delivered(time, recent, time[-1].astype("datetime64[D]"), accept_days, strict=False)
     due = slice(
         *np.searchsorted(time, np.array([since, start - features.delay_days * DAY], dtype=time.dtype))

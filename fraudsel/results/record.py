@@ -17,7 +17,7 @@ from fraudsel.model.policy import Policy
 from fraudsel.model.spec import FoldRecord, ModelSpec
 from fraudsel.model.tally import Tally
 from fraudsel.results.weekly import Weekly
-from fraudsel.search.discovery import Discovery
+from fraudsel.search.records import Discovery
 
 FORMAT = 2
 

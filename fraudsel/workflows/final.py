@@ -11,9 +11,12 @@ from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
 from fraudsel.core.findings import Finding
 from fraudsel.core.privacy import reason
+from fraudsel.core.roles import TABLE
+from fraudsel.core.schema import Schema
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.estimators.recipe import own_code
+from fraudsel.features import FeatureSet
 from fraudsel.folds import FINAL, TEST, VALIDATION, Fold, Plan, Rows
 from fraudsel.folds.health import daily_counts
 from fraudsel.model import drift, explain
@@ -55,13 +58,21 @@ def _last_fold(plan: Plan, winner: Candidate) -> Fold:
     )
 
 
+def _needed(schema: Schema, features: FeatureSet) -> Schema:
+    """A model whose features use no label can score without the feed, and without what is only known later."""
+    if features.uses_labels:
+        return schema
+    known = {role: name for role, name in schema.columns.items() if role == "label" or not TABLE[role].later}
+    return schema.replace(labels=None, columns=known)
+
+
 def fit(setup: Setup, engine: Engine, winner: Candidate, decision: Decision) -> Model:
     plan, dataset, vote = setup.plan, setup.dataset, setup.settings.final == "vote"
     folds = plan.stage(VALIDATION) if vote else [_last_fold(plan, winner)]
     days = max(winner.windows, key=lambda days: len(folds[-1].training(days)))
     sample = dataset.matrix(spaced(folds[-1].training(days).positions, _SAMPLE_ROWS))
     spec = ModelSpec(
-        data_schema=setup.schema if dataset.features.uses_labels else setup.schema.replace(labels=None),
+        data_schema=_needed(setup.schema, dataset.features),
         features=dataset.features,
         calibration=decision.calibration,
         policy=Policy(**{name: getattr(decision, name) for name in Policy.model_fields}),

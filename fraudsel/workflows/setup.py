@@ -15,17 +15,20 @@ from fraudsel.core.findings import Finding
 from fraudsel.core.roles import AMOUNT, CARD, LABEL_TIME, TIME, WEIGHT
 from fraudsel.core.schema import Schema
 from fraudsel.core.settings import Settings
+from fraudsel.data.currencies import RATES_MEND, are_mixed
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.dataset import Dataset
 from fraudsel.features import FeatureSet, most_lookback_days
 from fraudsel.folds import ALL_HISTORY, Plan, PrequentialSplit, history_days, make_plan, resolve_cv
 from fraudsel.metrics import Metric, resolve, weight_findings
+from fraudsel.model.history import MONTH_DAYS
 from fraudsel.model.thresholds import Rule
 from fraudsel.search import columns
-from fraudsel.search.discovery import Discovery, discover
+from fraudsel.search.discovery import discover
 from fraudsel.search.grid import Grid, expand
 from fraudsel.search.leaks import refuse_leaks
-from fraudsel.search.portfolio import LONGEST_DAYS, Sizing, portfolio
+from fraudsel.search.portfolio import LONGEST_DAYS, portfolio
+from fraudsel.search.records import Discovery, Sizing
 
 Grids = Grid | Sequence[Grid] | None
 
@@ -93,6 +96,12 @@ def shortest_window(candidates: Sequence[Candidate], cv: Any) -> int | None:
             "A grid gives train_days, which needs dated folds. Use a PrequentialSplit, or drop it."
         )
     return None
+
+
+def _longest_fixed_window(candidates: Sequence[Candidate]) -> int:
+    return max(
+        (days for one in candidates for days in one.windows if days and days != ALL_HISTORY), default=0
+    )
 
 
 def days_read(settings: Settings, grids: Grids, tx: pd.DataFrame | None = None) -> int:
@@ -169,14 +178,16 @@ def _span(plan: Plan, candidates: Sequence[Candidate], n_rows: int) -> slice:
 
 
 def _short_look_back(plan: Plan, features: FeatureSet, candidates: Sequence[Candidate]) -> list[Finding]:
-    need, longest = features.lookback_days, max(one.train_days or 0 for one in candidates)
+    """Windows and look-backs that take whatever history there is are never short."""
+    need = min(features.lookback_days, MONTH_DAYS + plan.delay_days)
+    longest = _longest_fixed_window(candidates) or None
     short = [
         f"{fold.stage} {fold.index}"
         for fold in plan.folds
         if need
         and plan.timeline
         and fold.dates
-        and fold.start(longest or None) - need * DAY < plan.timeline.first_day
+        and fold.start(longest) - need * DAY < plan.timeline.first_day
     ]
     which = "every fold" if len(short) == len(plan.folds) else ", ".join(short)
     text = f"Training rows lack part of the features' {need}-day look-back in {which}."
@@ -203,19 +214,22 @@ def prepare(
     metrics, rule = _metrics(tx, settings), _rule(tx, settings)
     findings = weight_findings(metrics) if WEIGHT in tx else []
     columns.find(tx, "segments", settings.segments)
-    window = max(
-        (days for one in candidates for days in one.windows if days and days != ALL_HISTORY), default=0
+    plan = make_plan(
+        tx, settings, latest_only=latest_only, given=given, window=_longest_fixed_window(candidates)
     )
-    plan = make_plan(tx, settings, latest_only=latest_only, given=given, window=window)
     features, discovery = _features(tx, settings, plan, {}), None
-    if AMOUNT in tx:
+    if AMOUNT in features.columns or (settings.costs and settings.costs.missed is None):
         data.require_one_currency(tx, "Selecting a model")
+    elif are_mixed(tx):
+        tx = tx.drop(columns=AMOUNT)
+        text = "The amounts are in several currencies, so the run counts no money."
+        findings.append(Finding("currencies_mixed", "note", text, RATES_MEND))
     built_in = not candidates
     # Folds with no fraud would mislead the leak guard and discovery too, so they go first.
     plan = plan.without_empty_folds(None if built_in else shortest_window(candidates, plan.cv))
     refuse_leaks(tx, features, settings.allow, plan)
     if _may_discover(tx, settings):
-        discovery = discover(tx, features, plan, settings.seed, dict(entities or {}))
+        discovery = discover(tx, features, plan, settings.seed, entities or {}, settings.n_jobs)
         features = _features(tx, settings, plan, discovery.entities) if discovery.entities else features
     if built_in:
         own, sizing = portfolio(plan, features, sizing)

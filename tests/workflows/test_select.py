@@ -6,7 +6,7 @@ import pytest
 from imblearn.ensemble import BalancedBaggingClassifier, BalancedRandomForestClassifier
 from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
-from kit import QUICK, ByColumn, Counting, Vandal, top_fraud, trees
+from kit import QUICK, ByColumn, Counting, Vandal, pick, signal_log, top_fraud, trees
 from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
@@ -230,3 +230,11 @@ def test_a_name_is_made_of_the_recipe_alone(small):
 def test_bad_arguments_name_the_mend(small, arguments, mend):
     with pytest.raises(fs.InputError, match=mend):
         fs.select(small, **arguments)
+
+
+def test_several_currencies_are_refused_only_where_amounts_count():
+    tx = signal_log().assign(TX_CURRENCY=lambda rows: np.where(rows.index % 2, "EUR", "JPY"))
+    for counting in ({"costs": fs.Costs(alert=5)}, {"features": ["TX_AMOUNT"]}, {"build": "handbook"}):
+        with pytest.raises(fs.InputError, match="--rate"):
+            pick(tx, **counting)
+    assert pick(tx).info["decision"]["test"]["fraud_amount"] is None
