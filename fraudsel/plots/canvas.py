@@ -1,41 +1,46 @@
-"""Draw charts with Matplotlib, leaving pyplot's figures and the user's style alone."""
-
-from __future__ import annotations
+"""What every plot shares. Nothing here touches pyplot's figures or the user's style."""
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from io import BytesIO
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 
-from fraudsel.plots.chart import BLUE, Axis, Chart, Series, named_axis
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from fraudsel.core import words
+from fraudsel.core.errors import InputError
+from fraudsel.core.privacy import masked
+from fraudsel.folds import TEST, VALIDATION
 
 # The new Figure; or the caller's own Axes, as a notebook would show a returned pyplot figure twice.
 Drawn: TypeAlias = Any
 
-_STYLES: dict[str, dict[str, Any]] = {
-    "line": {"linewidth": 1.8},
-    "dashed": {"linewidth": 1.2, "linestyle": "--"},
-    "marked": {"linewidth": 1.8, "marker": "o", "markersize": 4},
-    "dots": {"linestyle": "none", "marker": "o", "markersize": 6, "zorder": 3, "clip_on": False},
-    "spans": {"linewidth": 9, "solid_capstyle": "butt"},
-}
+# The first five stay apart under the common kinds of colour blindness.
+PALETTE = BLUE, ORANGE, GREEN, PURPLE, RED = "#2463b4", "#e08a1e", "#1b8a6b", "#9a62b3", "#c43d32"
+INK, GREY, PALE = "#1c2733", "#7b8794", "#c9d1da"
+STAGE_COLORS = {VALIDATION: ORANGE, TEST: BLUE, "train": GREEN}
+
+DASHED: dict[str, Any] = {"linewidth": 1.2, "linestyle": "--"}
+MARKED: dict[str, Any] = {"marker": "o", "markersize": 4}
+DOTS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markersize": 6, "zorder": 3, "clip_on": False}
 _MOST_NAMES = 40
 
 
-def plain(text: Any, width: int = 60) -> str:
-    """Text that Matplotlib will not read as mathematics, on three lines at most."""
-    return textwrap.fill(str(text), width, max_lines=3, placeholder=" …").replace("$", r"\$")
+class NotebookFigure(Figure):
+    """A figure that pyplot does not know, and that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        picture = BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
 
 
 def new_figure(width: float, height: float) -> Figure:
-    from fraudsel.plots.figure import NotebookFigure
-
     return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
@@ -47,97 +52,90 @@ def panel(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> tuple[Axe
     return figure.add_subplot(), figure
 
 
-def legend(axes: Sequence[Axes], on: Any = None, **options: Any) -> None:
-    """One legend for the series of some axes, each label once."""
-    lines = {line.get_gid(): line for ax in axes for line in ax.lines if line.get_gid()}
-    if lines:
-        box = (on or axes[0]).legend(
-            lines.values(), ["-"] * len(lines), frameon=False, fontsize="small", **options
-        )
-        # Set afterwards, because Matplotlib hides a label that starts with an underscore.
-        for text, label in zip(box.get_texts(), lines, strict=True):
-            text.set_text(plain(label))
+def need_columns(frame: Any, columns: Sequence[str], source: str) -> None:
+    if not isinstance(frame, pd.DataFrame) or frame.empty or not set(columns) <= set(frame):
+        wanted = f" and the columns {', '.join(columns)}" * bool(columns)
+        raise InputError(f"This needs a table with at least one row{wanted}, as {source} gives.")
 
 
-def _set_axis(ax: Axes, which: str, axis: Axis, series: Sequence[Any]) -> None:
-    from matplotlib import dates, ticker
-
-    target = getattr(ax, f"{which}axis")
-    target.set_label_text(plain(axis.title))
-    if axis.names:
-        step = -(-len(axis.names) // _MOST_NAMES)
-        names = [plain(name, 44 if which == "y" else 24) for name in axis.names[::step]]
-        crowded = which == "x" and len(names) * max(map(len, names)) > 40
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-        target.set_ticks(range(0, len(axis.names), step), names, **slant)
-    elif axis.kind == "log":
-        ax.set(**{f"{which}scale": "log"})
-        target.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-        target.set_minor_formatter(ticker.NullFormatter())
-    elif axis.kind == "share":
-        target.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{100 * value:g}%"))
-    elif axis.kind == "date":
-        calendar: Any = dates  # Matplotlib ships no types for this module.
-        target.set_major_locator(locator := calendar.AutoDateLocator(minticks=3, maxticks=9))
-        target.set_major_formatter(calendar.ConciseDateFormatter(locator))
-    elif all(np.all(np.mod(values, 1) == 0) for values in series):
-        target.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    if axis.limits:
-        low, high = axis.limits
-        room = 0.015 * (high - low) * (axis.kind == "share")
-        ax.set(**{f"{which}lim": (low - room, high + room)})
-    if not axis.names:
-        target.grid(alpha=0.25)
+def plain(text: Any, width: int = 60) -> str:
+    """The user's text, masked, on three lines at most, and never read as mathematics."""
+    lines = textwrap.fill(masked(text), width, max_lines=3, placeholder=" …").replace("$", r"\$")
+    # A legend leaves out a label that starts with an underscore.
+    return " " * lines.startswith("_") + lines
 
 
-def _draw_series(ax: Axes, one: Series, shift: float, sideways: bool) -> None:
-    x, y = np.asarray(one.x, dtype=float) + shift, np.asarray(one.y, dtype=float)
-    ax.plot(*((y, x) if sideways else (x, y)), color=one.color, gid=one.label, **_STYLES[one.style])
-    if one.low is not None:
-        (ax.hlines if sideways else ax.vlines)(
-            x, one.low, one.high, color=one.color, alpha=0.5, linewidth=1.2
-        )
-        if one.style == "marked":
-            ax.fill_between(x, one.low, one.high, color=one.color, alpha=0.1, linewidth=0)
+def legend(on: Any, axes: Sequence[Axes], **options: Any) -> None:
+    """One legend, on a figure or an axes, with each label of some axes once."""
+    keys = {label: key for ax in axes for key, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    if keys:
+        on.legend(keys.values(), keys, frameon=False, handlelength=1.4, handletextpad=0.5, **options)
 
 
-def draw(chart: Chart, ax: Axes, *, sideways: bool = False, key: bool = True) -> None:
-    """``sideways`` swaps the axes, and sets each series a little apart; ``key`` adds the legend."""
-    for i, one in enumerate(chart.series):
-        _draw_series(ax, one, sideways * 0.18 * (i - (len(chart.series) - 1) / 2), sideways)
-    for which, part in zip("yx" if sideways else "xy", "xy", strict=True):
-        _set_axis(ax, which, getattr(chart, part), [getattr(one, part) for one in chart.series] or [0.5])
-    ax.set_title(plain(chart.title), loc="left", fontsize="medium", fontweight="bold")
+def finish(ax: Axes, title: str, x: str = "", y: str = "", *, grid: Any = "both", key: bool = False) -> None:
+    """Titles and a light grid. ``key`` puts a legend of a few short labels in a row under the title."""
+    # With y given, Matplotlib does not measure every tick to place the title.
+    ax.set_title(plain(title), loc="left", fontsize="medium", fontweight="bold", y=1, pad=24 if key else 6)
+    ax.set(xlabel=plain(x), ylabel=plain(y), axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.set_axisbelow(True)
+    if grid:
+        ax.grid(axis=grid, alpha=0.25)
     if key:
-        legend([ax])
+        row = {"ncols": 4, "columnspacing": 1, "borderpad": 0, "borderaxespad": 0.4}
+        legend(ax, [ax], loc="lower left", bbox_to_anchor=(-0.02, 1), **row)
 
 
-def show(chart: Chart, ax: Axes | None) -> Drawn:
-    ax, drawn = panel(ax)
-    draw(chart, ax)
-    return drawn
+def as_shares(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(lambda value, _: f"{100 * value:zg}%")
 
 
-def show_with(display: Any, chart: Chart, ax: Axes | None, **options: Any) -> Drawn:
-    """Let one of scikit-learn's displays draw the chart's first line, and add the rest."""
-    ax, drawn = panel(ax, 5.2, 4.8)
-    first, line = chart.series[0], display.plot(ax=ax, **options).line_
-    line.set(color=first.color, gid=first.label, **_STYLES[first.style])
-    if first.low is not None:
-        ax.vlines(first.x, first.low, first.high, color=first.color, alpha=0.5, linewidth=1.2)
-    draw(replace(chart, series=chart.series[1:]), ax)
-    return drawn
+def as_counts(axis: Axis) -> None:
+    axis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def show_bars(
-    title: str, unit: Axis, names: Sequence[str], values: Any, ax: Axes | None, color: Any = BLUE
-) -> Drawn:
-    """A bar for each name, from the top down."""
+def as_days(ax: Axes) -> None:
+    """Dates across, for values that are days since 1970, as Matplotlib's own dates are."""
+    first, last = ax.get_xlim()
+    end = None if last - first > 330 else -5
+    steps = [1, 1.4, 2, 2.8, 4.2, 7, 10]
+    ax.xaxis.set_major_locator(ticker.MaxNLocator(5 if end else 3, integer=True, steps=steps, min_n_ticks=1))
+    ax.xaxis.set_major_formatter(lambda day, _: words.day(np.datetime64(round(day), "D"))[:end])
+
+
+def rows_named(ax: Axes, names: Sequence[str]) -> None:
+    """Names at 0, 1, 2... from the top down."""
+    ax.set_yticks(range(len(names)), [plain(name, 44) for name in names])
+    ax.set_ylim(len(names) - 0.4, -0.6)
+
+
+def across(ax: Axes, values: Sequence[Any]) -> Any:
+    """Where values lie across: names in their order, and numbers by size, on a log scale if they span much."""
+    if isinstance(values[0], str):
+        step = -(-len(values) // _MOST_NAMES)
+        names = [plain(name, 24) for name in values[::step]]
+        crowded = len(names) * max(map(len, names)) > 40
+        slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        ax.set_xticks(range(0, len(values), step), names, **slant)
+        ax.set_xlim(-0.6, len(values) - 0.4)
+        return np.arange(len(values))
+    if 0 < min(values) <= max(values) / 50:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(ticker.NullFormatter())
+    elif not np.mod(values, 1).any():
+        as_counts(ax.xaxis)
+    return np.asarray(values, dtype=float)
+
+
+def bars(
+    ax: Axes | None, names: Sequence[str], values: Any, color: Any = BLUE, spelt: str = "{:.3f}"
+) -> tuple[Axes, Drawn]:
+    """A bar for each name, from the top down, with its value at its end."""
     ax, drawn = panel(ax, 7.5, 1.4 + (0.36 if max(map(len, names)) > 44 else 0.28) * len(names))
-    bars = ax.barh(range(len(names)), values, color=color, height=0.7)
-    ax.bar_label(bars, fmt="{:.1%}" if unit.kind == "share" else "{:.3f}", padding=3, fontsize="small")
+    drawn_bars = ax.barh(range(len(names)), values, color=color, height=0.7)
+    ax.bar_label(drawn_bars, fmt=spelt, padding=3, fontsize="small")
     ax.margins(x=0.12)
-    draw(Chart(title, unit, named_axis(names, downwards=True), []), ax)
-    return drawn
+    rows_named(ax, names)
+    return ax, drawn

@@ -1,27 +1,25 @@
 """Plots of a table of features, and of a model fitted to one."""
 
-from __future__ import annotations
-
-from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.tree import plot_tree
 
-from fraudsel.core.errors import InputError, nearest
+from fraudsel.core.errors import InputError, nearest, whole_number
 from fraudsel.core.roles import CARD, ID, LABEL, TERMINAL
 from fraudsel.estimators.samplers import resample
 from fraudsel.features import describe
-from fraudsel.plots.canvas import Drawn, draw, new_figure, panel, plain
-from fraudsel.plots.chart import BLUE, RED, Axis, Chart, Series, check_count, named_axis
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from fraudsel.plots import canvas
+from fraudsel.plots.canvas import BLUE, RED, Drawn, new_figure, panel, plain
+from fraudsel.results import Results
 
 _MOST_DOTS = 4000
 
@@ -38,13 +36,11 @@ def _labelled(X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def _scatter(ax: Axes, title: str, table: pd.DataFrame, y: np.ndarray) -> None:
-    keys = []
     for label, name, color in ((0, "genuine", BLUE), (1, "fraud", RED)):
         points = table[y == label].to_numpy(dtype=float)
         shown = points[:: max(-(-len(points) // _MOST_DOTS), 1)]
-        ax.scatter(shown[:, 0], shown[:, 1], s=10, color=color, alpha=0.55, linewidths=0)
-        keys.append(Series(f"{name}: {len(points):,}", [np.nan], [np.nan], color, "marked"))
-    draw(Chart(title, Axis(str(table.columns[0])), Axis(str(table.columns[1])), keys), ax)
+        ax.scatter(*shown.T, s=10, color=color, alpha=0.55, linewidths=0, label=f"{name}: {len(points):,}")
+    canvas.finish(ax, title, str(table.columns[0]), str(table.columns[1]), key=True)
 
 
 def resampling(X: Any, y: Any, sampler: Any, *, columns: Any = None) -> Figure:
@@ -68,21 +64,13 @@ def resampling(X: Any, y: Any, sampler: Any, *, columns: Any = None) -> Figure:
 
 def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Drawn:
     """Where a classifier of two features says fraud, under the rows. One not yet fitted is fitted as a copy."""
-    from matplotlib.colors import ListedColormap
-    from sklearn.inspection import DecisionBoundaryDisplay
-
     table, y = _labelled(X, y)
     if table.select_dtypes(["number", "bool"]).shape[1] != 2 or table.shape[1] != 2:
         raise InputError(f"A boundary needs two numeric features, and X has {list(table)[:5]}. Pick two.")
     values = table.to_numpy(dtype=float)
-    ends = np.column_stack([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
-    mesh = np.meshgrid(
-        *(
-            np.linspace(low - room, high + room, 200)
-            for low, high in ends
-            for room in [0.05 * (high - low) or 1]
-        )
-    )
+    low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    room = np.where(high > low, 0.05 * (high - low), 1)
+    mesh = np.meshgrid(*np.linspace(low - room, high + room, 200).T)
     points: Any = np.column_stack([one.ravel() for one in mesh])
     points = pd.DataFrame(points, columns=X.columns) if isinstance(X, pd.DataFrame) else points
     try:
@@ -90,24 +78,17 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
     except NotFittedError:
         said = clone(model).fit(X, y).predict(points)
     ax, drawn = panel(ax, 5.4, 4.8)
-    display = _boundary_display(DecisionBoundaryDisplay, mesh, np.reshape(said, mesh[0].shape).astype(int))
-    display.plot(
-        "pcolormesh", ax=ax, cmap=ListedColormap(["#e3ecf8", "#f8dedb"]), vmin=0, vmax=1, rasterized=True
-    )
+    shades, says_fraud = ListedColormap(["#e3ecf8", "#f8dedb"]), np.reshape(said, mesh[0].shape).astype(int)
+    ax.pcolormesh(*mesh, says_fraud, cmap=shades, vmin=0, vmax=1, rasterized=True)
     _scatter(ax, type(model[-1] if isinstance(model, Pipeline) else model).__name__, table, y)
     return drawn
-
-
-def _boundary_display(kind: Any, mesh: Any, response: np.ndarray) -> Any:
-    # Later scikit-learn versions require the number of classes, which earlier ones refuse.
-    classes = {"n_classes": 2} if "n_classes" in signature(kind).parameters else {}
-    return kind(xx0=mesh[0], xx1=mesh[1], response=response, **classes)
 
 
 def tree(
     model: Any, feature_names: Any = None, *, max_depth: int | None = 3, ax: Axes | None = None
 ) -> Drawn:
     """The top of a fitted tree: one given alone, at the end of a pipeline, or as a run's model."""
+    phrase = model.record.feature_set.describe if isinstance(model, Results) else describe
     model = model.model if hasattr(model, "leaderboard") else model
     model = getattr(model, "pipeline", model)
     fitted = model[-1] if isinstance(model, Pipeline) else model
@@ -123,10 +104,8 @@ def tree(
         )
     depth = min(fitted.get_depth(), 12 if max_depth is None else max_depth)
     ax, drawn = panel(ax, float(np.clip(2.2 * 2**depth, 6, 40)), 1.2 * (depth + 1.6))
-    names = None if names is None else [plain(describe(str(name)), 22) for name in names]
+    names = None if names is None else [plain(phrase(str(name)), 22) for name in names]
     if not hasattr(ax.figure.canvas, "get_renderer"):  # A bare Figure has nothing to measure text with.
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
-
         FigureCanvasAgg(ax.figure.figure)
     classes = ["genuine", "fraud"] if list(getattr(fitted, "classes_", [])) == [0, 1] else None
     plot_tree(
@@ -146,7 +125,7 @@ def tree(
 
 def correlation_table(X: Any, y: Any = None, top: int = 30) -> pd.DataFrame:
     """Pearson's correlations among the label, first, and the ``top`` numeric columns most correlated with it."""
-    check_count("top", top)
+    whole_number("top", top)
     if y is None:
         if LABEL not in getattr(X, "columns", ()):
             raise InputError(f"X has no column {LABEL}. Give the labels as y.")
@@ -176,15 +155,9 @@ def correlations(X: Any, y: Any = None, *, top: int = 30, ax: Axes | None = None
     ax, drawn = panel(ax, side + 1, side)
     image = ax.imshow(table, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, shrink=0.7)
-    draw(Chart("Correlations", named_axis(names), named_axis(names, downwards=True), []), ax)
-    ax.set_xticks(
-        range(len(names)),
-        [plain(name, 44) for name in names],
-        rotation=90,
-        ha="right",
-        va="center",
-        rotation_mode="anchor",
-    )
+    canvas.rows_named(ax, names)
+    ax.set_xticks(range(len(names)), [plain(name, 44) for name in names], rotation=90)
+    canvas.finish(ax, "Correlations", grid=None)
     if len(names) <= 12:
         for (row, column), value in np.ndenumerate(table.to_numpy()):
             color = "white" if abs(value) > 0.6 else "black"

@@ -1,76 +1,109 @@
 """Plots of the winner. ``stage`` is by default the one to judge by: the test folds, if there are any."""
 
-from __future__ import annotations
-
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
-from sklearn.calibration import CalibrationDisplay
-from sklearn.metrics import ConfusionMatrixDisplay, PrecisionRecallDisplay, RocCurveDisplay
+from matplotlib.axes import Axes
 
 from fraudsel.core.costs import Costs
-from fraudsel.core.errors import InputError
-from fraudsel.features import describe
+from fraudsel.core.errors import InputError, whole_number
+from fraudsel.folds import TEST
 from fraudsel.model.drift import LARGE_SHIFT
-from fraudsel.plots import calendars, curves
-from fraudsel.plots.canvas import Drawn, draw, legend, panel, show, show_bars, show_with
-from fraudsel.plots.chart import BLUE, INK, PALE, RED, Axis, Chart, Series, check_count, need_columns
+from fraudsel.model.tally import Tally
+from fraudsel.plots import canvas, curves
+from fraudsel.plots.canvas import BLUE, DASHED, DOTS, GREEN, GREY, INK, MARKED, PALE, RED, Drawn
 from fraudsel.results import Results
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+_RECALL, _WHOLE = "Frauds caught (recall)", (-0.015, 1.015)
 
 
-def _staged(chart: Chart, results: Results, stage: str | None) -> Chart:
-    return replace(chart, title=f"{chart.title}, {stage or results.judged_on} folds")
+def _done(results: Results, stage: str | None) -> Tally:
+    decision = results.record.decision
+    return decision.test if decision.test and stage in (None, TEST) else decision.validation
+
+
+def _square(ax: Axes, title: str, stage: str, x: str, y: str) -> None:
+    ax.set(xlim=_WHOLE, ylim=_WHOLE)
+    canvas.as_shares(ax.xaxis, ax.yaxis)
+    canvas.finish(ax, f"{title}, {stage} folds", x, y, key=True)
 
 
 def roc(results: Results, stage: str | None = None, *, ax: Axes | None = None) -> Drawn:
-    """The ROC curve of a stage's folds together."""
-    chart = _staged(curves.ranking_charts(results.rows(stage))[1], results, stage)
-    return show_with(RocCurveDisplay(fpr=chart.series[0].x, tpr=chart.series[0].y), chart, ax, name="model")
+    """The ROC curve of a stage's folds together, and the point of the model's alerts."""
+    curve = curves.by_threshold(results.rows(stage), "raw_score", ["specificity", "recall"])
+    ax, drawn = canvas.panel(ax, 5.2, 4.8)
+    ax.plot(1 - curve["specificity"], curve["recall"], color=BLUE, label="model")
+    ax.plot([0, 1], [0, 1], color=GREY, label="no skill", **DASHED)
+    if (done := _done(results, stage)).alerts:
+        ax.plot(1 - done.specificity, done.recall, color=INK, label="its alerts", **DOTS)
+    _square(ax, "ROC curve", stage or results.judged_on, "Genuine rows that raise an alert", _RECALL)
+    return drawn
 
 
 def precision_recall(results: Results, stage: str | None = None, *, ax: Axes | None = None) -> Drawn:
-    """The precision-recall curve of a stage's folds together."""
-    chart = _staged(curves.ranking_charts(results.rows(stage))[0], results, stage)
-    return show_with(PrecisionRecallDisplay(chart.series[0].y, chart.series[0].x), chart, ax)
+    """The precision-recall curve of a stage's folds together, and the point of the model's alerts."""
+    curve, done = (
+        curves.by_threshold(results.rows(stage), "raw_score", ["recall", "precision"]),
+        _done(results, stage),
+    )
+    ax, drawn = canvas.panel(ax, 5.2, 4.8)
+    # Steps, as average precision counts them: a slope would promise points that no threshold gives.
+    ax.plot(curve["recall"], curve["precision"], color=BLUE, label="model", drawstyle="steps-pre")
+    ax.plot([0, 1], [done.frauds / done.rows] * 2, color=GREY, label="no skill", **DASHED)
+    if done.alerts:
+        ax.plot(done.recall, done.precision, color=INK, label="its alerts", **DOTS)
+    _square(
+        ax, "Precision and recall", stage or results.judged_on, _RECALL, "Alerts that are fraud (precision)"
+    )
+    return drawn
 
 
 def calibration(results: Results, stage: str | None = None, *, ax: Axes | None = None) -> Drawn:
     """The fraud rate of each band of scores. The calibration was learnt on the validation folds."""
-    rows = results.rows(stage)
-    chart = _staged(curves.calibration_chart(rows), results, stage)
-    return show_with(
-        CalibrationDisplay(chart.series[0].y, chart.series[0].x, rows["score"]),
-        chart,
-        ax,
-        ref_line=False,
-        name="model",
+    bands = curves.reliability(results.rows(stage))
+    ax, drawn = canvas.panel(ax, 5.2, 4.8)
+    ax.plot(bands["score"], bands["rate"], color=BLUE, label="model, with 95% interval", **MARKED)
+    ax.vlines(bands["score"], bands["low"], bands["high"], BLUE, alpha=0.5, linewidth=1.2)
+    ax.plot([0, 1], [0, 1], color=GREY, label="perfect", **DASHED)
+    _square(ax, "Calibration", stage or results.judged_on, "Score", "Rows that are fraud")
+    return drawn
+
+
+def _draw_cost(ax: Axes, curve: pd.DataFrame, policy_cost: float | None) -> None:
+    cost = curve["cost"].to_numpy()
+    ax.plot(curve["threshold"], cost, color=RED, label="cost", drawstyle="steps-post")
+    if policy_cost is not None:
+        ax.axhline(policy_cost, color=RED, label="cost of the run's row-by-row choices", **DASHED)
+    # Alerting on every row can cost a hundred times the least, which would flatten all the rest.
+    floor, ceiling = (
+        min(cost.min(), policy_cost or 0, 0),
+        min(cost.max(), 1.3 * max(abs(cost[0]), abs(cost.min()))),
     )
+    ax.set(ylabel="Cost", ylim=(floor, floor + (1.05 * (ceiling - floor) or 1)))
+    ax.spines["top"].set_visible(False)
 
 
 def threshold(
     results: Results, stage: str | None = None, *, costs: Costs | None = None, ax: Axes | None = None
 ) -> Drawn:
     """Precision and recall against the threshold; and on a second axis the cost, if the run or the call has costs."""
-    rates, *money = curves.threshold_charts(results.rows(stage), costs or results.costs)
-    chosen = Series("the run's threshold", [results.info["decision"]["threshold"]] * 2, [0, 1], INK, "dashed")
-    ax, drawn = panel(ax)
-    draw(_staged(replace(rates, series=[*rates.series, chosen]), results, stage), ax, key=False)
+    decision, costs = results.record.decision, costs or results.costs
+    columns = ["threshold", "precision", "recall", *["cost"] * bool(costs)]
+    curve = curves.by_threshold(results.rows(stage), "score", columns, costs, points=1000)
+    ax, drawn = canvas.panel(ax, 6.4, 4.6)
+    for name, color in (("precision", BLUE), ("recall", GREEN)):
+        # Between two scores, a threshold acts as the higher of them does.
+        ax.plot(curve["threshold"], curve[name], color=color, label=name, drawstyle="steps-post")
+    label = "best single threshold" if decision.costs else "the run's threshold"
+    ax.axvline(decision.threshold, color=INK, label=label, **DASHED)
+    ax.set(xlim=(0, 1), ylim=_WHOLE)
+    canvas.as_shares(ax.yaxis)
+    title = f"Precision and recall by threshold, {stage or results.judged_on} folds"
+    canvas.finish(ax, title, "Threshold on the score")
     axes = [ax]
-    for chart in money:
-        (cost,) = chart.series
-        axes.append(twin := ax.twinx())
-        twin.plot(cost.x, cost.y, color=RED, gid=cost.label)
-        # Alerting on every row can cost a hundred times the least, which would flatten all the rest.
-        ceiling = min(cost.y.max(), 1.3 * max(abs(cost.y[0]), abs(cost.y.min())))
-        floor = min(cost.y.min(), 0)
-        twin.set(ylabel="Cost", ylim=(floor, floor + (1.05 * (ceiling - floor) or 1)))
-        twin.spines["top"].set_visible(False)
-    legend(axes, loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4)
+    if costs:
+        axes.append(ax.twinx())
+        _draw_cost(axes[1], curve, _done(results, stage).cost if costs == decision.costs else None)
+    canvas.legend(ax, axes, loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, fontsize="small")
     return drawn
 
 
@@ -78,71 +111,60 @@ def threshold_histogram(
     thresholds: pd.DataFrame, *, column: str = "threshold", ax: Axes | None = None
 ) -> Drawn:
     """How the thresholds of ``run.thresholds(...)`` spread, and how many met the rule."""
-    need_columns(thresholds, [column, "met"], "run.thresholds()")
+    canvas.need_columns(thresholds, [column, "met"], "run.thresholds()")
     values, met = thresholds[column].to_numpy(float), thresholds["met"].to_numpy(bool)
-    ax, drawn = panel(ax)
-    bins = int(np.clip(2 * np.sqrt(len(values)), 5, 30))
-    ax.hist([values[met], values[~met]], bins, stacked=True, color=[BLUE, PALE], rwidth=0.92)
-    series = [
-        Series("rule met", [], [], BLUE, "spans"),
-        Series("nearest miss", [], [], PALE, "spans"),
-        Series(
-            f"mean {values.mean():.3g}", [values.mean()] * 2, [0, np.ceil(ax.get_ylim()[1])], INK, "dashed"
-        ),
-    ]
-    title = f"The rule was met in {met.sum()} of {len(met)} folds"
-    draw(Chart(title, Axis(column.capitalize()), Axis("Folds"), series), ax)
+    ax, drawn = canvas.panel(ax)
+    bins, labels = int(np.clip(2 * np.sqrt(len(values)), 5, 30)), ["rule met", "nearest miss"]
+    ax.hist([values[met], values[~met]], bins, stacked=True, color=[BLUE, PALE], label=labels, rwidth=0.92)
+    ax.axvline(values.mean(), color=INK, label=f"mean {values.mean():.3g}", **DASHED)
+    canvas.as_counts(ax.yaxis)
+    canvas.finish(
+        ax, f"The rule was met in {met.sum()} of {len(met)} folds", column.capitalize(), "Folds", key=True
+    )
     return drawn
 
 
 def confusion_matrix(results: Results, stage: str | None = None, *, ax: Axes | None = None) -> Drawn:
-    """Counts at the run's threshold. The shade is a cell's share of its row, or frauds would not show."""
+    """Counts of the model's alerts. The shade is a cell's share of its row, or frauds would not show."""
     counts = results.confusion_matrix(stage)
     shares = counts.div(counts.sum(axis=1), axis=0).to_numpy()
-    ax, drawn = panel(ax, 4.6, 4.2)
-    display = ConfusionMatrixDisplay(shares, display_labels=counts.index)
-    display.plot(ax=ax, cmap="Blues", colorbar=False, im_kw={"vmin": 0, "vmax": 1})
-    for text, count, share in zip(display.text_.flat, counts.to_numpy().flat, shares.flat, strict=True):
-        text.set_text(f"{count:,}\n{share:.2%}")
-    ax.set(xticklabels=counts.columns, xlabel="Decision", ylabel="Truth")
-    ax.set_title(
-        f"Decisions, {stage or results.judged_on} folds", loc="left", fontsize="medium", fontweight="bold"
-    )
+    ax, drawn = canvas.panel(ax, 4.6, 4.2)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(shares):
+        text, color = f"{counts.iloc[row, column]:,.0f}\n{share:.2%}", "white" if share > 0.5 else INK
+        ax.text(column, row, text, ha="center", va="center", color=color)
+    ax.set(xticks=[0, 1], xticklabels=counts.columns, yticks=[0, 1], yticklabels=counts.index)
+    canvas.finish(ax, f"Decisions, {stage or results.judged_on} folds", "Decision", "Truth", grid=None)
     return drawn
-
-
-def daily_card_precision(
-    results: Results, k: int | None = None, stage: str | None = None, *, ax: Axes | None = None
-) -> Drawn:
-    """Card precision@k day by day, beside a perfect model's. ``k`` is by default that of the run's metric."""
-    return show(
-        calendars.daily_precision_chart(results, calendars.cards_a_day(results) if k is None else k, stage),
-        ax,
-    )
-
-
-def _found(results: Results, key: str, top: int, needs: str) -> Any:
-    check_count("top", top)
-    if not results.info[key]:
-        raise InputError(f"This run has no {key}. Select again with {needs}.")
-    return results.info[key]
 
 
 def importance(results: Results, top: int = 15, *, ax: Axes | None = None) -> Drawn:
     """Each feature's share of what pushes up the scores of the most suspect recent rows."""
-    shares = dict([*_found(results, "importance", top, "refit=True").items()][:top])
-    unit = Axis("Share of the push on the most suspect rows", "share")
-    return show_bars("Feature importance", unit, [*map(describe, shares)], [*shares.values()], ax)
+    record = results.record
+    if not record.importance:
+        raise InputError("This run has no importance. Select again with refit=True.")
+    shares = dict([*record.importance.items()][: whole_number("top", top)])
+    ax, drawn = canvas.bars(
+        ax, [*map(record.feature_set.describe, shares)], [*shares.values()], spelt="{:.1%}"
+    )
+    canvas.as_shares(ax.xaxis)
+    canvas.finish(ax, "Feature importance", "Share of the push on the most suspect rows", grid="x")
+    return drawn
 
 
 def drift(results: Results, top: int = 15, *, ax: Axes | None = None) -> Drawn:
     """How far each feature has moved, between the folds that judged the model and the latest days."""
-    moved = pd.DataFrame(
-        _found(results, "drift", top, "dated folds (PrequentialSplit) and refit=True")["features"][:top]
+    record = results.record
+    if not record.drift:
+        raise InputError(
+            "This run has no drift. Select again with dated folds (PrequentialSplit) and refit=True."
+        )
+    moved = record.drift.features[: whole_number("top", top)]
+    names = [record.feature_set.describe(one.feature) for one in moved]
+    ax, drawn = canvas.bars(
+        ax, names, [one.index for one in moved], [RED if one.shifted else BLUE for one in moved]
     )
-    limits = (0, 1.1 * max(moved["index"].max(), LARGE_SHIFT))
-    unit = Axis(f"Population stability index; over {LARGE_SHIFT} is a large shift", limits=limits)
-    colors = np.where(moved["shifted"], RED, BLUE)
-    drawn = show_bars("Drift", unit, [*map(describe, moved["feature"])], moved["index"], ax, colors)
-    (ax or drawn.axes[0]).axvline(LARGE_SHIFT, color=INK, linestyle="--", linewidth=1.2)
+    ax.axvline(LARGE_SHIFT, color=INK, **DASHED)
+    ax.set_xlim(0, 1.12 * max(moved[0].index, LARGE_SHIFT))
+    canvas.finish(ax, "Drift", f"Population stability index; over {LARGE_SHIFT} is a large shift", grid="x")
     return drawn

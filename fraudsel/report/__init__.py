@@ -1,4 +1,4 @@
-"""A run as a page: first plain data, then SVG, then an escaped template."""
+"""A run as a page: first plain data, then Matplotlib's charts, then an escaped template."""
 
 from fraudsel.report.pages import notebook_html, render, render_backtest
 

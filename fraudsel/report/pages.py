@@ -1,4 +1,4 @@
-"""Fill the templates. They escape every value, and hide whatever looks like a card number."""
+"""Fill the templates. They escape every value, and mask card numbers and e-mail addresses."""
 
 from functools import cache
 from typing import Any
@@ -9,20 +9,25 @@ from markupsafe import Markup
 
 from fraudsel.core import __version__, words
 from fraudsel.core.privacy import masked
-from fraudsel.features import describe
 from fraudsel.model.drift import LARGE_SHIFT
-from fraudsel.plots.calendars import backtest_charts
-from fraudsel.plots.chart import need_columns
-from fraudsel.report import sections, svg
-from fraudsel.report.verdict import verdict
+from fraudsel.report import sections
+from fraudsel.report.verdict import Verdict
 from fraudsel.results import Results
 from fraudsel.results.headline import why_optimistic
+from fraudsel.search.compare import tied
 
 _REPORT_ROWS, _NOTEBOOK_ROWS = 20, 5
+_SPELLINGS = ("amount", "count", "day", "number", "percent", "rate", "some", "span")
 
 
 def _safe(value: Any) -> Any:
     return value if isinstance(value, Markup) else masked(value)
+
+
+def _short(value: Any, most: int = 300) -> str:
+    """Masked first, since a part of a card number or an address would not be known for one."""
+    text = masked(value)
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 @cache
@@ -35,74 +40,71 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    spellings = (
-        words.amount,
-        words.count,
-        words.day,
-        words.number,
-        words.percent,
-        words.rate,
-        words.some,
-        words.span,
-    )
-    environment.filters |= {spell.__name__: spell for spell in (*spellings, describe, svg.layout)}
+    environment.filters |= {name: getattr(words, name) for name in _SPELLINGS} | {"short": _short}
     environment.globals |= {"version": __version__, "large_shift": LARGE_SHIFT}
     return environment
+
+
+def _fill(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
 
 
 def _top(results: Results, rows: int) -> dict[str, Any]:
     board = results.leaderboard()
     return {
-        "info": results.info,
+        "record": results.record,
         "title": results.titles[results.metric()],
         "stages": results.stages[::-1],
-        "verdict": verdict(results, board),
+        "verdict": Verdict.of(results, board),
         "board": sections.leaderboard(results, board, rows),
     }
 
 
 def render(results: Results) -> str:
     """A run's report: one HTML page that needs no other file, no script and no network."""
-    return (
-        _environment()
-        .get_template("run.html")
-        .render(
-            _top(results, _REPORT_ROWS),
-            metric=results.metric(),
-            stage=results.judged_on,
-            optimistic=why_optimistic(results),
-            weekly=results.info.get("weekly"),
-            deployed_chart=sections.deployed_chart(results),
-            scores=sections.scores(results),
-            folds=sections.folds(results),
-            performance=sections.performance(results),
-            failures=sections.failures(results),
-        )
+    from fraudsel.report import charts  # Matplotlib is slow to import, and a notebook's summary has no chart.
+
+    daily = sections.daily(results)
+    return _fill(
+        "run.html",
+        **_top(results, _REPORT_ROWS),
+        charts=charts.of_run(results, daily and daily["days"]),
+        metric=results.metric(),
+        stage=results.judged_on,
+        optimistic=why_optimistic(results),
+        weekly=results.record.weekly,
+        scores=sections.scores(results),
+        folds=sections.folds(results),
+        daily=daily,
+        mean_score=sections.mean_score(results),
+        entities=sections.entities(results),
+        failures=sections.failures(results),
     )
 
 
 def notebook_html(results: Results) -> str:
-    """The verdict, the top of the leaderboard and the notes, in the notebook's own font and colours."""
-    return _environment().get_template("notebook.html").render(_top(results, _NOTEBOOK_ROWS))
+    """The verdict, the findings and the top of the leaderboard, in the notebook's own font and colours."""
+    return _fill("notebook.html", **_top(results, _NOTEBOOK_ROWS))
 
 
 def render_backtest(weeks: pd.DataFrame, summary: pd.DataFrame, metric_title: str) -> str:
     """A backtest's report. ``weeks`` has a row per week and rule, and ``summary`` one per rule."""
+    from fraudsel.plots.canvas import need_columns
+    from fraudsel.report import charts
+
     need_columns(weeks, ["as_of", "rule", "candidate", "score", "regret", "switched"], "backtest")
     need_columns(summary, ["score", "regret", "switches"], "a backtest's summary")
     rules = summary.rename_axis("rule").reset_index().sort_values(["regret", "switches"], kind="stable")
-    regrets = weeks.pivot(index="as_of", columns="rule", values="regret")
-    behind = regrets.sub(regrets[rules["rule"].iloc[0]], axis=0)
-    rules["tied"] = rules["rule"].map(behind.mean() <= sections.noise(behind))
+    regrets = weeks.pivot(index="rule", columns="as_of", values="regret").loc[rules["rule"]]
+    # One week cannot tell any rules apart.
+    rules["tied"] = tied(-regrets.to_numpy(float)) | (regrets.shape[1] == 1)
     weeks = weeks.sort_values("as_of", kind="stable")
-    return (
-        _environment()
-        .get_template("backtest.html")
-        .render(
-            title=metric_title,
-            rules=rules.to_dict("records"),
-            weeks=regrets.index.tolist(),
-            charts=backtest_charts(weeks, metric_title),
-            choices=weeks[weeks["switched"] | ~weeks["rule"].duplicated()].to_dict("records"),
-        )
+    return _fill(
+        "backtest.html",
+        title=metric_title,
+        rules=rules.to_dict("records"),
+        weeks=regrets.columns.tolist(),
+        chart=charts.of_backtest(weeks, metric_title),
+        holds=weeks[weeks["held"]].to_dict("records") if "held" in weeks else None,
+        choices=weeks[weeks["switched"] | ~weeks["rule"].duplicated()].to_dict("records"),
     )

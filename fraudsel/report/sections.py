@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from fraudsel.core import words
 from fraudsel.folds import VALIDATION
-from fraudsel.plots import calendars, curves
-from fraudsel.plots.chart import BLUE, ORANGE, Axis, Chart, Series, days
+from fraudsel.plots import calendars
 from fraudsel.results import Results
 from fraudsel.results.headline import meaning, no_skill
 
@@ -24,7 +22,7 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
     table = board.assign(
         place=np.arange(len(board)) + 1,
         grid=[entry.grid for entry in listed],
-        chosen=board["candidate"] == results.info["best"],
+        chosen=board["candidate"] == results.record.best,
         failed=[bool(entry.failure) for entry in listed],
         dropped=[entry.dropped_after or 0 for entry in listed],
         spread=results.means(VALIDATION, None, listed)["std"].to_numpy(),
@@ -38,7 +36,7 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
         "count": len(table),
         "tied": int(table["tied"].sum()) - 1,
         "dropped": [f"{n:,} after {words.count(folds, 'fold')}" for folds, n in dropped],
-        "folds": results.by_fold(VALIDATION).shape[1],
+        "margin": results.tie_margin,
     }
 
 
@@ -48,9 +46,12 @@ def scores(results: Results) -> list[Data]:
         {
             "title": title,
             "meaning": meaning(results, metric),
-            "stages": [
-                tuple(results.means(stage, metric, [results.best]).iloc[0]) for stage in results.stages[::-1]
-            ],
+            "stages": (
+                stages := [
+                    tuple(results.means(one, metric, [results.best]).iloc[0]) for one in results.stages[::-1]
+                ]
+            ),
+            "missing": np.isnan(stages).any(),
             "no_skill": no_skill(results, metric),
         }
         for metric, title in results.titles.items()
@@ -58,30 +59,40 @@ def scores(results: Results) -> list[Data]:
 
 
 def folds(results: Results) -> Data:
+    """The last folds, each with the winner's score; and the rows that blocked cards took from each stage."""
     every = calendars.winner_folds(results)
-    values = {stage: results.by_fold(stage).loc[results.info["best"]] for stage in results.stages}
-    rows = [
-        fold | {"value": values[fold["stage"]].get(fold["fold"])} for fold in every[-calendars.MOST_FOLDS :]
-    ]
-    timeline = calendars.timeline_charts(results) if calendars.has_dated_folds(results) else None
-    sizes = Counter(fold["stage"] for fold in every if not fold["left_out"])
-    return {"rows": rows, "count": len(every), "timeline": timeline, "sizes": sizes}
-
-
-def performance(results: Results) -> Data:
-    rows = results.rows()
-    found: Data = dict(zip(("precision_recall", "roc"), curves.ranking_charts(rows), strict=True))
-    found |= {
-        "calibration": curves.calibration_chart(rows),
-        "mean_score": rows["score"].mean(),
-        "daily": None,
+    values = {stage: results.by_fold(stage).loc[results.record.best] for stage in results.stages}
+    used = [fold for fold in every if not fold.left_out]
+    return {
+        "rows": [(fold, values[fold.stage].get(fold.fold)) for fold in every[-calendars.MOST_FOLDS :]],
+        "sizes": Counter(fold.stage for fold in used),
+        "blocked_rows": sum(fold.blocked_rows or 0 for fold in used),
+        "blocked_frauds": sum(fold.blocked_frauds or 0 for fold in used),
+        "frauds": sum(fold.test_frauds + (fold.blocked_frauds or 0) for fold in used),
     }
-    if "card" in rows and calendars.has_dated_folds(results):
-        k = calendars.cards_a_day(results)
-        chart = calendars.daily_precision_chart(results, k)
-        model, perfect = (k * float(np.mean(one.y)) for one in chart.series)
-        found["daily"] = {"chart": chart, "k": k, "model": model, "perfect": perfect}
-    return found
+
+
+def daily(results: Results) -> Data | None:
+    """What checking the most suspect cards would have found. A sample's cards are not a day's cards."""
+    if not results.dated or "card" not in results.predictions or "weight" in results.predictions:
+        return None
+    days = calendars.daily_precision(results, k := calendars.cards_a_day(results))
+    return {"days": days, "k": k, **(k * days.mean())}
+
+
+def mean_score(results: Results) -> float:
+    rows = results.rows()
+    return float(np.average(rows["score"], weights=rows.get("weight")))
+
+
+def entities(results: Results) -> list[Data]:
+    """Each entity given or found, with what it gained when it was found and what the model makes of it."""
+    record, rows = results.record, []
+    found = record.discovery.entities if record.discovery else {}
+    gains = record.discovery.gains if record.discovery else {}
+    for name, columns in record.entities.items():
+        rows.append({"name": name, "columns": columns, "found": name in found, "gain": gains.get(name)})
+    return rows
 
 
 def failures(results: Results) -> list[tuple[str, list[str]]]:
@@ -93,22 +104,3 @@ def failures(results: Results) -> list[tuple[str, list[str]]]:
     return sorted(
         ((why, [*labels.values()]) for why, labels in by_reason.items()), key=lambda one: -len(one[1])
     )
-
-
-def deployed_chart(results: Results) -> Chart | None:
-    metric = results.metric()
-    weeks = [week for week in results.info.get("weekly", {}).get("deployed", []) if metric in week["values"]]
-    if len(weeks) < 2:
-        return None
-    x, y = days([week["first"] for week in weeks]), np.array([week["values"][metric] for week in weeks])
-    new = [i for i in range(1, len(weeks)) if weeks[i]["champion"] != weeks[i - 1]["champion"]]
-    series = [Series("model in use", x, y, BLUE, "marked")]
-    series += [Series("first week of a new champion", x[new], y[new], ORANGE, "dots")] * bool(new)
-    # From zero, or the noise of a steady model would look like a collapse.
-    up = Axis(limits=(0, 1.1 * y.max()) if y.min() >= 0 < y.max() else None)
-    return Chart(f"{results.titles[metric]}, week by week", Axis("", "date"), up, series)
-
-
-def noise(gaps: pd.DataFrame) -> Any:
-    """The mean gap that a one-sided paired t-test at 5% would put down to chance, for each column."""
-    return stats.t.ppf(0.95, len(gaps) - 1) * gaps.sem() if len(gaps) > 1 else np.inf

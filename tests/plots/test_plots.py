@@ -1,27 +1,25 @@
 from io import BytesIO
 
 import matplotlib as mpl
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
+from IPython.core.formatters import DisplayFormatter
 from matplotlib import pyplot as plt
 from matplotlib.cbook import is_math_text
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from nbclient import NotebookClient
 from scipy import stats
 from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
-from test_report_runs import HOSTILE, dated_run, undated_run, weeks
+from views_kit import AWKWARD, FIRST_CARD, dated_run, undated_run, weeks
 
 import fraudsel as fs
 from fraudsel import plots
 from fraudsel.plots import calendars, candidates, curves
-from fraudsel.plots import figure as figure_module
 from fraudsel.plots.tables import correlation_table
 
 X, y = make_classification(300, 2, n_redundant=0, weights=[0.9], random_state=0)
@@ -46,8 +44,8 @@ def texts(figure):
     return [text.get_text() for text in figure.findobj(Text)]
 
 
-def by_label(chart):
-    return {one.label: one for one in chart.series}
+def lines(figure):
+    return {line.get_label(): line for ax in figure.axes for line in ax.lines}
 
 
 def predictions(n, decimals):
@@ -78,66 +76,88 @@ def test_every_plot_draws_and_leaves_pyplot_alone(name):
     assert plt.get_fignums() == open_figures
 
 
-@pytest.mark.parametrize("decimals", [1, 12])
-def test_thinned_curves_keep_the_areas_of_scikit_learn(decimals):
-    rows = predictions(100_000, decimals)
-    (pr, _, point), (roc, _, _) = (chart.series for chart in curves.ranking_charts(rows))
-    assert max(len(pr.x), len(roc.x)) <= 610
-    assert metrics.auc(roc.x, roc.y) == pytest.approx(metrics.roc_auc_score(rows.label, rows.score), abs=5e-4)
-    assert metrics.auc(pr.x, pr.y) == pytest.approx(
-        metrics.average_precision_score(rows.label, rows.score), abs=1e-3
-    )
-    assert point.x == [metrics.recall_score(rows.label, rows.alert)]
-    assert point.y == [metrics.precision_score(rows.label, rows.alert)]
+@pytest.mark.parametrize(("decimals", "weighted"), [(1, False), (12, False), (12, True)])
+def test_thinned_curves_keep_the_areas_of_scikit_learn(decimals, weighted):
+    rows = predictions(50_000, decimals)
+    rows = rows.assign(weight=np.where(rows.label, 1, rows.amount / 5)) if weighted else rows
+    given = {"y_true": rows.label, "y_score": rows.score, "sample_weight": rows.get("weight")}
+    roc = curves.by_threshold(rows, "raw_score", ["specificity", "recall"])
+    steps = curves.by_threshold(rows, "raw_score", ["recall", "precision"])
+    assert max(len(roc), len(steps)) <= 610
+    assert metrics.auc(roc.specificity, roc.recall) == pytest.approx(metrics.roc_auc_score(**given), abs=5e-4)
+    area = np.diff(steps.recall) @ steps.precision.iloc[1:]
+    assert area == pytest.approx(metrics.average_precision_score(**given), abs=1e-3)
+
+
+@pytest.mark.parametrize("stage", ["validation", "test"])
+def test_the_dot_on_a_curve_is_the_models_alerts(stage):
+    rows, drawn = dated_run().rows(stage), lines(plots.precision_recall(dated_run(), stage))
+    expected = metrics.recall_score(rows.label, rows.alert), metrics.precision_score(rows.label, rows.alert)
+    assert drawn["its alerts"].get_xydata()[0] == pytest.approx(expected)
+    assert drawn["no skill"].get_ydata()[0] == pytest.approx(rows.label.mean())
 
 
 def test_calibration_bands_equal_a_group_by_with_scipys_interval():
     rows = predictions(5000, 12)
     bands = curves.reliability(rows)
-    groups = [part for _, part in rows.groupby(np.digitize(rows.score, curves._BIN_EDGES))]
+    groups = [part for _, part in rows.groupby(np.digitize(rows.score, curves.BAND_EDGES)) if len(part) >= 10]
     for band, part in zip(bands.itertuples(), groups, strict=True):
         interval = stats.binomtest(part.label.sum(), len(part)).proportion_ci(method="wilson")
         expected = (part.score.mean(), part.label.mean(), *interval)
         assert (band.score, band.rate, band.low, band.high) == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_sample_of_genuine_rows_gives_intervals_that_cover_the_whole_bands_rate():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        label = rng.random(4000) < 0.2
+        kept = label[label | (rng.random(4000) < 0.05)]
+        rows = pd.DataFrame({"label": kept * 1, "score": 0.2, "weight": np.where(kept, 1.0, 20.0)})
+        (band,) = curves.reliability(rows).itertuples()
+        covered.append(band.low <= 0.2 <= band.high)
+    assert 0.91 <= np.mean(covered) <= 0.99
+
+
 def test_threshold_lines_say_what_a_threshold_between_two_scores_does():
-    rows = predictions(2000, 1)
-    rates, money = curves.threshold_charts(rows, fs.Costs(alert=5))
-    for threshold in (0.15, 0.45, 0.75):
+    run = dated_run()
+    rows, drawn = run.rows(), lines(plots.threshold(run))
+    levels = np.unique(rows.score)
+    for threshold in levels[:-1] / 2 + levels[1:] / 2:
         alert = rows.score >= threshold
         cost = 5 * alert.sum() + rows.amount[~alert & (rows.label == 1)].sum()
         expected = metrics.precision_score(rows.label, alert), metrics.recall_score(rows.label, alert), cost
-        drawn = [np.interp(threshold, one.x[::-1], one.y[::-1]) for one in (*rates.series, *money.series)]
-        assert drawn == pytest.approx(expected)
+        corners = (drawn[name].get_path().vertices[::-1].T for name in ("precision", "recall", "cost"))
+        assert [np.interp(threshold, x, y) for x, y in corners] == pytest.approx(expected)
+    assert "best single threshold" in drawn
+    assert drawn["cost of the run's row-by-row choices"].get_ydata()[0] == run.record.decision.test.cost
 
 
 def test_a_parameter_is_shown_with_the_others_at_their_best():
     run = dated_run()
-    table = run.table(HOSTILE).dropna(subset="Average precision Validation")
+    table = run.table(AWKWARD).dropna(subset="Average precision Validation")
     table["depth"] = [params["clf__max_depth"] for params in table["Parameters"]]
     best = table.loc[table.groupby("depth")["Average precision Validation"].idxmax()]
-    lines = by_label(candidates.parameter_chart(run, HOSTILE, "max_depth", "AUC ROC"))
-    assert lines["test"].x.tolist() == [1, 4]
-    assert lines["test"].y == pytest.approx(best["AUC ROC Test"])
-    assert lines["validation"].high - lines["validation"].y == pytest.approx(best["AUC ROC Validation Std"])
-    assert lines["chosen"].x[0] == run.best.params["clf__max_depth"]
+    figure = plots.parameter(run, "max_depth", metric="AUC ROC")
+    drawn, ranges = lines(figure), np.array(figure.axes[0].collections[0].get_segments())
+    assert drawn["test"].get_xdata().tolist() == [1, 4]
+    assert drawn["test"].get_ydata() == pytest.approx(best["AUC ROC Test"])
+    assert np.ptp(ranges[:, :, 1], axis=1) / 2 == pytest.approx(best["AUC ROC Validation Std"])
+    assert drawn["chosen"].get_xdata()[0] == run.best.params["clf__max_depth"]
 
 
 def test_text_values_are_named_and_failures_marked():
-    chart = candidates.parameter_chart(dated_run(), HOSTILE, "criterion", None)
-    assert chart.x.names[:2] == ["gini", "entropy"]
-    assert by_label(chart)["failed"].x == [2]
+    figure = plots.parameter(dated_run(), "criterion")
+    assert [one.get_text() for one in figure.axes[0].get_xticklabels()] == ["gini", "entropy", "****0000"]
+    assert lines(figure)["failed"].get_xdata() == [2]
 
 
 def test_a_dropped_candidate_is_placed_by_its_gap_on_the_folds_that_it_had():
     run = undated_run()
     (loser,) = run.family("Stump")
-    assert loser.dropped_after
     folds = run.by_fold("validation")
     gap = (folds.loc[run.best.name] - folds.loc[loser.name]).mean()
-    (dot,) = by_label(candidates.families_chart(run, None))["dropped: estimated from fewer folds"].y
-    assert dot == pytest.approx(run.info["validation"]["average_precision"] - gap)
+    estimates = candidates.dropped_estimates(run, "average_precision", [run.best, loser])
+    assert estimates == pytest.approx([np.nan, run.record.validation["average_precision"] - gap], nan_ok=True)
 
 
 def test_a_family_that_varies_nothing_is_shown_fold_by_fold():
@@ -147,17 +167,16 @@ def test_a_family_that_varies_nothing_is_shown_fold_by_fold():
 
 
 def test_the_timeline_has_the_winners_window_and_the_delay():
-    spans = by_label(calendars.timeline_charts(dated_run())[1])
-    training, scored = (spans[name].x.reshape(-1, 3) for name in ("training", "validation"))
-    assert set(training[:, 1] - training[:, 0]) == {10}
-    assert set(scored[:, 0] - training[: len(scored), 1]) == {3}
+    spans = calendars.spans(dated_run()).drop("final model")
+    assert set(spans.train_end - spans.train_start) == {10}
+    assert set(spans.test_start - spans.train_end) == {3}
 
 
 def test_users_text_is_neither_mathematics_nor_hidden():
-    for figure in (dated_run().plot(HOSTILE), plots.fit_times(dated_run()), plots.backtest(weeks())):
-        figure.savefig(BytesIO(), dpi=20)
-        shown = [text for text in texts(figure) if text.startswith("_")]
+    for figure in (dated_run().plot(AWKWARD), plots.fit_times(dated_run()), plots.backtest(weeks())):
+        shown = [text for text in texts(figure) if "a^" in text]
         assert shown and not any(map(is_math_text, shown))
+        assert str(FIRST_CARD)[:12] not in "".join(texts(figure))
 
 
 def test_resampling_counts_the_classes_and_leaves_the_sampler_unfitted():
@@ -209,12 +228,6 @@ def test_bad_input_names_the_mend(call, message):
         call()
 
 
-def test_a_notebook_shows_a_figure_once_with_or_without_pyplot():
-    # The module alone, which spares the kernel the import of scikit-learn.
-    setup = f"import runpy; kind = runpy.run_path({figure_module.__file__!r})['NotebookFigure']\n"
-    plot = "kind(figsize=(1, 1)).add_subplot().figure"
-    cells = [setup + plot, "%matplotlib inline\n" + plot]
-    assert isinstance(plots.leak(RATIOS), figure_module.NotebookFigure)
-    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
-    NotebookClient(book, timeout=120, kernel_name="python3").execute()
-    assert [sum("image/png" in out.get("data", ()) for out in cell.outputs) for cell in book.cells] == [1, 1]
+def test_a_notebook_shows_a_figure_though_pyplot_never_saw_it():
+    shown, _ = DisplayFormatter().format(plots.leak(RATIOS))
+    assert shown["image/png"].startswith(b"\x89PNG")
