@@ -2,6 +2,7 @@
 
 import os
 import sys
+from types import ModuleType
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -40,6 +41,14 @@ def fitted(table, grid, **options):
     with engine:
         pipeline = engine.fit(expand([grid], seed=0)[0], fold)
     return pipeline, engine.dataset.matrix(fold.test.positions), fold.test.label
+
+
+def only_here(monkeypatch):
+    """A logistic regression from a module that no other process can import."""
+    module = ModuleType("only_here")
+    module.Linear = type("Linear", (LogisticRegression,), {"__module__": "only_here"})
+    monkeypatch.setitem(sys.modules, "only_here", module)
+    return module.Linear()
 
 
 class Fatal(LogisticRegression):

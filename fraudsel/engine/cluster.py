@@ -1,12 +1,16 @@
 """Fitting on a Dask cluster. Rows stay there from step to step, and only predictions come back."""
 
+import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import nullcontext, suppress
 from typing import Any
 
+from joblib.externals.loky.backend.reduction import dumps
+
 from fraudsel.core.errors import InputError, import_extra
+from fraudsel.core.privacy import reason
 from fraudsel.engine.chains import Node
 from fraudsel.engine.fitting import Fitted, State, finish, pass_through
 from fraudsel.engine.local import DIED
@@ -16,13 +20,14 @@ _WAIT_SECONDS = 60
 _ATTEMPTS = 4
 
 
-class _Call(tuple[Any, ...]):
-    """A function and its arguments. Dask searches plain tuples for task keys, and leaves a subclass alone."""
-
-
-def _in_worker(state: State, call: _Call) -> Any:
+def _in_worker(state: State, function: Callable[..., Any], step: bytes, *arguments: Any) -> Any:
+    """The step comes as bytes, since a task that Dask itself cannot unpickle takes the worker down."""
+    try:
+        estimator = pickle.loads(step)
+    except Exception as error:  # The worker lacks the user's module, most often.
+        state, estimator = State(failure=f"the cluster's workers cannot load it ({reason(error)})"), None
     with fitting():
-        return call[0](state, *call[1:])
+        return function(state, estimator, *arguments)
 
 
 class _Rows:
@@ -63,8 +68,9 @@ class DaskPool:
     def hold(self, state: State) -> _Rows:
         return _Rows(lambda: self.client.scatter([state], hash=False)[0])
 
-    def _then(self, rows: _Rows, *call: Any) -> _Rows:
-        return _Rows(lambda: self.client.submit(_in_worker, rows.future(), _Call(call), pure=False))
+    def _then(self, rows: _Rows, function: Callable[..., Any], step: Any, *arguments: Any) -> _Rows:
+        call = function, bytes(dumps(step)), *arguments
+        return _Rows(lambda: self.client.submit(_in_worker, rows.future(), *call, pure=False))
 
     def advance(self, rows: _Rows, node: Node) -> _Rows:
         after = self._then(rows, pass_through, node.step)

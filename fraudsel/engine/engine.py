@@ -17,13 +17,13 @@ from fraudsel.core.arrays import digest
 from fraudsel.core.errors import InputError
 from fraudsel.core.settings import Settings
 from fraudsel.engine import threads
-from fraudsel.engine.cache import Store, library_versions
+from fraudsel.engine.cache import Store
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.chains import Chain, Node, Pool, Walk, worth_threads
 from fraudsel.engine.cluster import DaskPool
 from fraudsel.engine.dataset import Dataset
 from fraudsel.engine.fitting import Fitted, State, advance, pass_through, with_threads
-from fraudsel.engine.ledger import TRAIN, Ledger, Outcome
+from fraudsel.engine.ledger import Ledger, Outcome
 from fraudsel.engine.local import LocalPool
 from fraudsel.engine.progress import Bar
 from fraudsel.estimators.prepare import prepares_itself
@@ -32,7 +32,7 @@ from fraudsel.estimators.weights import forget_requests
 from fraudsel.folds import Fold
 from fraudsel.metrics import Metric, Predictions
 
-__all__ = ["TRAIN", "Engine", "Outcome", "library_versions"]
+__all__ = ["Engine", "Outcome"]
 
 Pair = tuple[Candidate, Fold]
 _KEEPS_TEXT = "A pipeline that encodes text by itself may keep the values in its model file"

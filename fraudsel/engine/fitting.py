@@ -15,7 +15,6 @@ from fraudsel.core.privacy import reason
 from fraudsel.engine.threads import noting
 from fraudsel.estimators.ensembles import predict_sizes
 from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, kind_of, library_of
-from fraudsel.estimators.responses import ranking_score as ranking_score
 from fraudsel.estimators.weights import carried, fit_weighted, unweighted_part
 from fraudsel.metrics import Predictions
 

@@ -17,7 +17,6 @@ import joblib
 from joblib.externals import loky
 from joblib.externals.loky.backend.reduction import dumps
 
-from fraudsel.core.privacy import reason
 from fraudsel.engine.chains import Node
 from fraudsel.engine.fitting import Fitted, State, finish, pass_through
 from fraudsel.engine.threads import TICK_SECONDS, fitting
@@ -25,7 +24,7 @@ from fraudsel.estimators.kinds import LIGHTGBM, XGBOOST, is_a, kind_of, parts_of
 from fraudsel.estimators.recipe import own_objects
 from fraudsel.estimators.responses import FORESTS
 
-DIED = "it ended its worker process, by a crash or for lack of memory"
+DIED = "it ended its worker process, by a crash, by sys.exit or for lack of memory"
 # These spend their time in compiled code that releases the GIL, as the libraries' transformers and samplers do.
 _THREADED = (
     *FORESTS, LIGHTGBM, XGBOOST, "sklearn.DecisionTreeClassifier", "sklearn.LogisticRegression",
@@ -79,7 +78,7 @@ def _result(executor: Any, *arguments: Any) -> Any:
         executor.shutdown(kill_workers=True)
         raise
     if isinstance(future.exception(), SystemExit):
-        raise ChildProcessError("it called sys.exit")
+        raise ChildProcessError
     return future.result()
 
 
@@ -119,9 +118,13 @@ class LocalPool:
                 self._here.release()
         try:
             return self._away(node, rows.path(self._folder), bytes(dumps((function, arguments))), sys.path)
-        except Exception as error:  # It cannot be sent, or it cannot come back.
-            failure = DIED if isinstance(error, loky.BrokenProcessPool) else reason(error)
-            return function(State(failure=failure), *arguments)
+        except (loky.BrokenProcessPool, ChildProcessError):
+            return function(State(failure=DIED), *arguments)
+        except (
+            Exception
+        ):  # It cannot be pickled, or a worker cannot import it. A fit's own errors are results.
+            with self._here:
+                return function(rows.state, *arguments)
 
     def _takes_a_turn(self) -> bool:
         """Until the workers are up, steps run here one at a time, so that none waits for them to start."""

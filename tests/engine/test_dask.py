@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed import Client
+from engine_kit import only_here
 from kit import ENVIRONMENT, QUICK, Gated, trees, wait_for
 
 import fraudsel as fs
@@ -53,6 +54,11 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(small, tmp_path, 
     monkeypatch.setattr(client, "scatter", lambda data, **options: sent.append(1) or scatter(data, **options))
     assert fs.select(small, grids, scheduler=client, build="handbook").scores.equals(local.scores)
     assert len(sent) == 8  # Each fold's rows, however many tasks use them.
+
+    unknown = fs.select(
+        small, [trees(2), fs.Grid(only_here(monkeypatch))], scheduler=client, build="handbook"
+    )
+    assert "workers cannot load it" in unknown.candidates[1].failure
 
     for mark in tmp_path.glob("*.fit"):
         mark.unlink()

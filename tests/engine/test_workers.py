@@ -10,9 +10,10 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from engine_kit import Fatal, scored
+from engine_kit import Fatal, only_here, scored
 from kit import ENVIRONMENT, wait_for
 from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
 
 import fraudsel as fs
 from fraudsel.engine import threads
@@ -45,7 +46,7 @@ def test_a_candidate_that_ends_its_worker_fails_alone():
     grids = [fs.Grid(Fatal(), {"how": ["crash", "exit", "not at all"]}), LINEAR]
     crashed, exited, *others = scored(TABLE, grids, n_jobs=2)
     assert "ended its worker" in crashed.failure
-    assert "sys.exit" in exited.failure
+    assert exited.failure == crashed.failure
     assert [one.failure for one in others] == [None] * 3
 
 
@@ -53,6 +54,11 @@ def test_it_fails_alone_with_one_job_too_if_isolated():
     crashed, other = scored(TABLE, [fs.Grid(Fatal(), {"how": ["crash", "not at all"]})], isolate=True)
     assert "ended its worker" in crashed.failure
     assert other.failure is None
+
+
+def test_code_that_no_worker_can_import_is_fitted_here(monkeypatch):
+    own, plain = scored(TABLE, [fs.Grid(only_here(monkeypatch)), fs.Grid(LogisticRegression())], n_jobs=2)
+    assert own.values == plain.values
 
 
 def test_an_interruption_stops_the_other_threads():
