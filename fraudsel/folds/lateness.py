@@ -99,7 +99,9 @@ def lateness(timeline: Timeline, as_of: np.datetime64) -> Lateness | None:
     evidence, close = _evidence(rows, frauds, curve, delay, mature)
     # A real fall may have one of these three marks of late labels, and seldom has two.
     empty = bool(left < _EMPTY and reported < 2 * _EMPTY)
-    plateau, smooth = mature <= days / 2, bool(close and not sudden and left < 0.45)
+    # Lags that start at once leave the youngest days some frauds, though fewer still.
+    climbs = 0 < 7 * frauds[:delay].sum() < 0.6 * delay * frauds[delay : delay + 7].sum() and left < 0.4
+    plateau, smooth = mature <= days / 2, bool(close and left < 0.45 and (climbs or not sudden))
     if evidence < _EVIDENCE / (2 if empty else 1) or not (empty or plateau):
         return None
     # Whole weeks keep the delay, and so the features, the same from one run to the next.

@@ -83,7 +83,9 @@ def _by_total(values: Floats, entity: Ints, label: Flags, *, text: bool) -> str 
     repeated = frauds > 1
     bounds = not text and repeated.sum() >= 5 and np.mean((value >= frauds)[repeated]) >= 0.95
     bounds = bounds and np.mean((value == frauds)[hit]) >= 0.25
-    if marked[~hit].mean() < 0.5 and signs.marks("", marked, hit, 0.9, 0.25 if bounds else 0.9):
+    if marked[~hit].mean() < (0.5 if bounds else 0.2) and signs.marks(
+        "", marked, hit, 0.9, 0.25 if bounds else 0.9
+    ):
         return "tells of the frauds, later ones included,"
     return None if text or not signs.by_range(value, hit) else "tells of the frauds, later ones included,"
 

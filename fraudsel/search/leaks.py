@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.arrays import Floats, spaced
+from fraudsel.core.arrays import Floats, is_text, spaced
 from fraudsel.core.errors import InputError
 from fraudsel.core.roles import AMOUNT, CARD, TERMINAL, TIME
 from fraudsel.core.words import some
@@ -20,15 +20,25 @@ from fraudsel.search.hindsight import hindsight
 _SAMPLED_FRAUDS, _SAMPLED_GENUINE = 2000, 10_000
 
 
-def _judged_rows(plan: Plan) -> list[Rows]:
-    """The rows of each dated stage, since a column may be filled in for only a part of the history; or else all."""
-    spans = [
+def _judged_rows(tx: pd.DataFrame, plan: Plan) -> list[tuple[Rows, Rows]]:
+    """The rows of each dated stage, as a column may be filled in for only a part of the history; or else all rows.
+
+    Beside each are its frauds with every genuine row of the mature days: an honest category can go unused for weeks.
+    """
+    stages = [
         [fold.dates for fold in plan.folds if fold.stage == stage and fold.dates]
         for stage in (VALIDATION, TEST)
     ]
-    if plan.timeline is None or plan.as_of is None or not spans[0]:
-        return [plan.final.train]
-    return [plan.timeline.rows(days[0].train_start, days[-1].test_end, plan.as_of) for days in spans if days]
+    if plan.timeline is None or not stages[0]:
+        return [(plan.final.train, plan.final.train)]
+    spans = [(days[0].train_start, days[-1].test_end) for days in stages if days]
+    # Such a column was written at export time, so it is held against the file's own labels.
+    mature = np.flatnonzero(plan.timeline.labelled[: plan.timeline.row_at(spans[-1][1])])
+    every, found = Rows(mature, clock.ever_reported(tx)[mature]), []
+    for start, end in spans:
+        inside = (mature >= plan.timeline.row_at(start)) & (mature < plan.timeline.row_at(end))
+        found.append((every.take(inside), every.take(inside | ~every.label)))
+    return found
 
 
 def _sample(rows: Rows) -> Rows:
@@ -59,14 +69,13 @@ def _suspects(
     """The ``ids`` only tell entities apart: none of their values reaches the model."""
     found: dict[str, str] = {}
     days = None if plan.timeline is None else (plan.timeline.time - plan.timeline.first_day) / clock.DAY
-    for rows in _judged_rows(plan):
+    for rows, wider in _judged_rows(tx, plan):
         sample = _sample(rows)
         for name in columns:
             sign = partial(_row_sign, tx, name, days=days, is_id=name in ids)
-            if name not in found and sign(sample) and (why := sign(rows)):
+            if name not in found and sign(sample) and (why := sign(wider if is_text(tx[name]) else rows)):
                 found[name] = why
     if rest := [name for name in columns if name not in (*found, AMOUNT, CARD, TERMINAL)]:
-        # Such a column was made from all the file's labels, so it is held against them all.
         waits = (clock.times(tx), clock.known_at(tx, plan.delay_days)) if TIME in tx else None
         found |= dict(hindsight(tx, rest, entities, clock.is_fraud(tx), waits))
     return found

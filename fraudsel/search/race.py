@@ -15,7 +15,7 @@ from fraudsel.folds import Fold
 
 FINALISTS = 3
 # A candidate stays while it may, within this many standard errors, beat the leader by this share.
-_ERRORS, _WORTHWHILE = 2.33, 0.015
+_ERRORS, _WORTHWHILE = 2.58, 0.02
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def still_in(values: Floats, frauds: int) -> Flags:
     error = np.sqrt(2 * (residual**2).sum() / freedom / folds)
     # Few pairs say little about the spread, so the margin widens as Student's t does.
     margin = stdtrit(freedom, ndtr(_ERRORS)) * error
-    close &= gap <= max(margin - _WORTHWHILE * scale, margin / 4)
+    close &= gap <= max(margin - _WORTHWHILE * scale, margin / 5)
     return close
 
 

@@ -83,7 +83,7 @@ def _by_top(ordered: Floats, label: Flags, frauds: int) -> float | None:
         return float(hits[best] / frauds)
     # Fewer frauds are enough when an empty stretch, wider than all the rest, parts them from it.
     island = (ordered[cuts] - ordered[cuts - 1] > ordered[cuts - 1] - ordered[0]) & (
-        false <= (1 - PURITY) * hits
+        false <= (1 - PURITY) * np.minimum(hits, genuine)
     )
     return float(hits[island].max() / frauds) if island.any() else None
 

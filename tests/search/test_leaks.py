@@ -127,3 +127,10 @@ def test_a_large_ring_is_no_leak_but_a_status_as_an_entity_is():
     )
     with pytest.raises(fs.InputError, match="'state'"):
         fs.select(tx, [trees(2)], entities={"case": ["email", "state"]}, **options)
+
+
+def test_a_category_that_genuine_rows_used_earlier_passes():
+    tx = payments()
+    used = np.where(tx["TX_FRAUD"] == 1, tx.index % 3 == 0, tx.index < 2000)
+    tx["aisle"] = np.where(used, "toys", np.where(tx.index % 2, "food", "fuel"))
+    assert suspects(tx, ["aisle"], make_plan(tx, Settings())) == {}
