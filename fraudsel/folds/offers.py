@@ -115,6 +115,9 @@ def offer(timeline: Timeline, cv: Layout, stages: Stages, assumed: int | None = 
 
     ``assumed`` is the delay that was asked for, when the data showed the longer one in ``cv``.
     """
+    if (frauds := len(timeline.frauds)) == 0 or frauds >= timeline.labelled.sum():
+        blank = ", and blank labels count as unknown unless you pass --blank-labels genuine" * bool(frauds)
+        return f"No folds would do: no row is labelled {'genuine' if frauds else 'fraud'}{blank}. Check the labels."
     cv = replace(cv, anchor=None) if cv.anchor is not None and len(stages) > 1 else cv
     for moved in _moments(timeline, cv):
         if found := _best(timeline, moved, stages):
