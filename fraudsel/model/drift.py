@@ -69,7 +69,7 @@ def _number_index(old: Floats, new: Floats, quantiles: Floats, cards: float) -> 
 def _keeps_its_course(old: Floats, new: Floats) -> bool:
     """Whether it rose (or fell) all through the earlier rows and simply went on, as an age or a counter does."""
     parts = [part[np.isfinite(part)] for part in (*np.array_split(old, _PARTS), new)]
-    if not all(map(len, parts)) or abs(np.isnan(old).mean() - np.isnan(new).mean()) > 0.1:
+    if not all(map(len, parts)):
         return False
     # The upper part of a column can grow while its median stays, as the ages of a mix of old and new cards do.
     for level in np.array([np.quantile(part, [0.5, 0.9]) for part in parts]).T:
@@ -79,6 +79,13 @@ def _keeps_its_course(old: Floats, new: Floats) -> bool:
         if (steps >= 0).all() and steps[:-1].max() < rise / 2 and 0 < steps[-1] < 5 * rise:
             return True
     return False
+
+
+def _always_wanders(old: Floats, new: Floats, index: float, cards: float) -> bool:
+    """Whether it moved about as much within the earlier rows, and little for its spread, as a country's total does."""
+    quarter = np.arange(len(old)) * 4 // len(old)
+    own = min(_number_index(old[quarter != end], old[quarter == end], _DECILES, cards) for end in (0, 3))
+    return bool(index < 4 * own and abs(np.nanmean(new) - np.nanmean(old)) < np.nanstd(old))
 
 
 def stability_index(before: pd.Series, now: pd.Series, cards: float = np.inf) -> float:
@@ -104,9 +111,12 @@ def _numbers(column: pd.Series) -> Floats:
 
 def _feature(name: str, before: pd.Series, now: pd.Series, cards: float) -> FeatureDrift:
     index = stability_index(before, now, cards)
-    shifted = index > LARGE_SHIFT and (
-        is_text(before) or not _keeps_its_course(_numbers(before), _numbers(now))
-    )
+    shifted = index > LARGE_SHIFT
+    if shifted and not is_text(before) and len(before) >= _PARTS:
+        old, new = _numbers(before), _numbers(now)
+        filled = [np.isfinite(one).mean() for one in (old, new)]
+        if min(filled) > 0 and np.ptp(filled) < 0.1:
+            shifted = not (_keeps_its_course(old, new) or _always_wanders(old, new, index, cards))
     return FeatureDrift(feature=name, index=index, shifted=shifted)
 
 

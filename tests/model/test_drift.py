@@ -33,6 +33,9 @@ STEADY = {
     "an age": lambda rng, day, late: day + rng.uniform(0, 20, ROWS),
     "a countdown": lambda rng, day, late: 100 - day.round(),
     "a week number": lambda rng, day, late: day // 7,
+    "a total per country": lambda rng, day, late: (
+        1000 * rng.integers(4, size=ROWS) + 20 * np.sin(day / 9) + day % 2
+    ),
     "a running count": lambda rng, day, late: rng.poisson(day + 5),
 }
 
