@@ -33,7 +33,7 @@ class Dataset:
         self.gappy = any(X[name].hasnans for name in features.named if name not in self.text)
         self.encode = bool(self.text) or safe_names(X.columns) != list(X.columns)
         self._rows = tx.iloc[span]
-        self._day = clock.times(self._rows).astype("datetime64[D]").view(np.intp) if TIME in tx else None
+        self._day = clock.times(self._rows).astype("datetime64[D]").astype(np.int32) if TIME in tx else None
         changes: Any = [] if self._day is None else np.flatnonzero(np.diff(self._day)) + 1
         self._edges = np.array([0, *changes, len(X)])
         self._day_digests: dict[int, str] = {}
@@ -50,27 +50,28 @@ class Dataset:
         """The `matrix` with a token for each text value. It may be a view, so it must not be written to."""
         return _take(self._tokens, positions - self.first_row)
 
-    def weights(self, positions: Ints) -> Floats | None:
-        if WEIGHT not in self._rows:
-            return None
-        return np.asarray(self._rows[WEIGHT].to_numpy()[positions - self.first_row], dtype=float)
-
     @cached_property
-    def _facts(self) -> dict[str, Any]:
-        rows = self._rows
-        return {
-            "day": self._day,
-            "card": identities(rows[CARD]) if CARD in rows else None,
-            "terminal": identities(rows[TERMINAL]) if TERMINAL in rows else None,
-            "weight": rows[WEIGHT].to_numpy(dtype=float) if WEIGHT in rows else None,
-            "amount": rows[AMOUNT].to_numpy(dtype=float) if AMOUNT in rows else None,
+    def _numbered(self) -> dict[str, Any]:
+        """Each row's day, card and terminal, in half the memory of the integers that metrics take."""
+        roles = {
+            name: column for name, column in (("card", CARD), ("terminal", TERMINAL)) if column in self._rows
         }
+        ids = {name: identities(self._rows[column]).astype(np.int32) for name, column in roles.items()}
+        return ids if self._day is None else ids | {"day": self._day}
+
+    def _numbers(self, column: str, positions: Ints) -> Floats | None:
+        if column not in self._rows:
+            return None
+        return np.asarray(self._rows[column].to_numpy()[positions - self.first_row], dtype=float)
+
+    def weights(self, positions: Ints) -> Floats | None:
+        return self._numbers(WEIGHT, positions)
 
     def truth(self, rows: Rows) -> Truth:
         at = rows.positions - self.first_row
-        return Truth(
-            rows.label, **{name: None if fact is None else fact[at] for name, fact in self._facts.items()}
-        )
+        numbered = {name: values[at].astype(np.intp) for name, values in self._numbered.items()}
+        amount, weight = self._numbers(AMOUNT, rows.positions), self.weights(rows.positions)
+        return Truth(rows.label, amount=amount, weight=weight, **numbered)
 
     @cached_property
     def _hashable(self) -> list[Any]:

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from fraudsel.core.arrays import Floats
 from fraudsel.core.privacy import reason
-from fraudsel.engine.threads import noting
+from fraudsel.engine.threads import UNCONVERGED, noting
 from fraudsel.estimators.ensembles import predict_sizes
 from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, kind_of, library_of
 from fraudsel.estimators.weights import carried, fit_weighted, unweighted_part
@@ -95,6 +95,12 @@ def _fit_classifier(state: State, classifier: Any, notes: list[str]) -> None:
         classifier.fit(X, state.y)
     else:
         fit_weighted(classifier, X, state.y, weight.copy())
+    # Its warning can be lost, if a library in another thread is silencing warnings at that moment.
+    if (
+        kind_of(classifier) == "sklearn.LogisticRegression"
+        and classifier.n_iter_.max() >= classifier.max_iter
+    ):
+        notes.append(UNCONVERGED)
 
 
 def advance(state: State, name: str, step: Any, *, last: bool = False) -> State:
@@ -109,7 +115,7 @@ def advance(state: State, name: str, step: Any, *, last: bool = False) -> State:
         else:
             state = _transformed(state, step)
     seconds = state.seconds + time.perf_counter() - start
-    return replace(state, fitted=fitted, seconds=seconds, notes=tuple(notes))
+    return replace(state, fitted=fitted, seconds=seconds, notes=tuple(dict.fromkeys(notes)))
 
 
 def with_threads(classifier: Any, threads: int) -> Any:

@@ -18,6 +18,7 @@ Job = Callable[[], Sequence["Job"]]
 
 # A wait is cut into pieces this long, between which an interruption can arrive.
 TICK_SECONDS = 0.1
+UNCONVERGED = "A solver stopped before it converged"
 _STOP_SECONDS = 3
 _listening = threading.local()
 
@@ -47,7 +48,7 @@ def noting(notes: list[str]) -> Iterator[None]:
     heard = _listening.heard = list[type]()
     yield
     if any(issubclass(category, ConvergenceWarning) for category in heard):
-        notes.append("A solver stopped before it converged")
+        notes.append(UNCONVERGED)
 
 
 def _interrupt(thread: int) -> None:
