@@ -87,7 +87,7 @@ class Ledger:
             ]
             for key, (made, facts) in zip(keys, fresh, strict=True):
                 store.put_predictions(key, made, facts)
-        values, notes = {}, dict[str, None]()
+        values, notes, seconds = {}, dict[str, None](), 0.0
         for key, rows, given in zip(keys, self.targets(candidate, fold), fresh, strict=True):
             if (record := self._record(store, key, rows, given)) is None:
                 return None
@@ -97,7 +97,8 @@ class Ledger:
             if failure := record["errors"].get(self._metrics[0].name):
                 return Outcome(failure=failure)
             notes |= dict.fromkeys([*record["notes"], *record["errors"].values()])
-        return Outcome(values, record["seconds"], list(notes))
+            seconds = record["seconds"]
+        return Outcome(values, seconds, list(notes))
 
     def _record(self, store: Store, key: str, rows: Any, given: Any) -> dict[str, Any] | None:
         """One target's scores, computing only those that are not stored. The user's own metrics never are."""

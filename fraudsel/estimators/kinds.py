@@ -42,6 +42,8 @@ def parts_of(value: Any) -> Iterator[Any]:
     yield value
     if hasattr(value, "get_params") and not isinstance(value, type):
         yield from parts_of(value.get_params(deep=False))
+    elif kind_of(value) == "sklearn._Scorer":
+        yield value._score_func
 
 
 def import_lightgbm() -> ModuleType:

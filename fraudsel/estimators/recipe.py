@@ -13,13 +13,14 @@ from sklearn.base import BaseEstimator
 
 from fraudsel.core.errors import InputError
 from fraudsel.estimators.aliases import defaults_of
-from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, import_lightgbm, parts_of
+from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, import_lightgbm, kind_of, parts_of
 
 _LIBRARIES = (*ESTIMATOR_LIBRARIES, "numpy", "scipy", "builtins")
 Steps = list[tuple[str, Any]]
 # These change how a fit runs, never what it learns.
 _INCIDENTAL = ("n_jobs", "verbose", "verbosity")
 _HELPERS = ("sklearn.model_selection._split.", "sklearn.compose._column_transformer.make_column_selector")
+_MAKE_SCORER = "sklearn.metrics.make_scorer"
 # The public modules whose functions only compute, and so may be named by a stored recipe.
 _FUNCTIONS = ("sklearn.feature_selection", "sklearn.metrics.pairwise", "sklearn.metrics")
 
@@ -66,6 +67,10 @@ def to_recipe(value: Any) -> Any:
         return {"dict": sorted((to_recipe(list(pair)) for pair in value.items()), key=repr)}
     if inspect.isclass(value) or inspect.isroutine(value) or isinstance(value, np.ufunc):
         return _function(value)
+    if kind_of(value) == "sklearn._Scorer":
+        made = {"score_func": value._score_func, "response_method": value._response_method, **value._kwargs}
+        made["greater_is_better"] = value._sign > 0
+        return {"class": _MAKE_SCORER, "params": {name: to_recipe(one) for name, one in sorted(made.items())}}
     if (given := _parameters(value)) is not None:
         defaults = defaults_of(value)
         params = {
@@ -194,6 +199,8 @@ def from_recipe(recipe: Any, trusted: Iterable[Any] = ()) -> Any:
                 return float(text)
             case {"function": path} if function := known.get(path) or library_function(path):
                 return function
+            case {"class": path, "params": params} if path == _MAKE_SCORER:
+                return library_function(path)(**{name: build(value) for name, value in params.items()})
             case {"class": path, "params": params} if kind := known.get(path) or library_estimator(path):
                 quiet = {"verbose": -1} if path.startswith("lightgbm.") else {}
                 made = kind(**quiet, **{name: build(value) for name, value in params.items()})

@@ -8,6 +8,7 @@ import pytest
 from sklearn.ensemble import BaggingClassifier, StackingClassifier
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, TunedThresholdClassifierCV
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
@@ -53,6 +54,7 @@ def test_two_spellings_that_differ_are_refused():
         fs.Grid(LogisticRegression(), steps=[FunctionTransformer(np.abs), SelectKBest(chi2, k=1)]),
         fs.Grid(LogisticRegression(), steps=[OneHotEncoder(dtype=np.float32)]),
         fs.Grid(TunedThresholdClassifierCV(LogisticRegression(), cv=RepeatedStratifiedKFold(n_splits=3))),
+        fs.Grid(TunedThresholdClassifierCV(LogisticRegression(), scoring=make_scorer(fbeta_score, beta=2))),
         fs.Grid(StackingClassifier([("linear", LogisticRegression())], cv=StratifiedKFold(3, shuffle=True))),
     ],
 )
