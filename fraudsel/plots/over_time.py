@@ -27,11 +27,11 @@ def draw_folds(results: Results, above: Axes, below: Axes) -> None:
     above.locator_params(axis="y", nbins=2, integer=True)
     canvas.finish(above, "Known frauds a day")
 
-    place, thick = np.arange(len(spans)), {"linewidth": 8}
-    below.hlines(place, spans["train_start"], spans["train_end"], PALE, label="training", **thick)
+    place = np.arange(len(spans))
+    below.hlines(place, spans["train_start"], spans["train_end"], PALE, label="training", linewidth=8)
     for kind, color in (canvas.STAGE_COLORS | {"left out": RED}).items():
         if len(part := spans[(shown := spans["kind"] == kind)]):
-            below.hlines(place[shown], part["test_start"], part["test_end"], color, label=kind, **thick)
+            below.hlines(place[shown], part["test_start"], part["test_end"], color, label=kind, linewidth=8)
     below.set_xlim(min(day[0] - 0.5, spans["train_start"].min()), day[-1] + 0.5)
     canvas.rows_named(below, list(spans.index))
     canvas.as_days(below)

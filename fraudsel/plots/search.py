@@ -56,6 +56,7 @@ def _draw_families(results: Results, shown: list[Entry], metric: str, ax: Axes) 
         " [chosen]" if one.name == results.record.best else " [failed]" * bool(one.failure) for one in shown
     )
     canvas.rows_named(ax, [entry.label + mark for entry, mark in zip(shown, marks, strict=True)])
+    ax.locator_params(axis="x", nbins=4)
     canvas.finish(ax, results.titles[metric], grid="x")
 
 

@@ -39,7 +39,15 @@ def _scatter(ax: Axes, title: str, table: pd.DataFrame, y: np.ndarray) -> None:
     for label, name, color in ((0, "genuine", BLUE), (1, "fraud", RED)):
         points = table[y == label].to_numpy(dtype=float)
         shown = points[:: max(-(-len(points) // _MOST_DOTS), 1)]
-        ax.scatter(*shown.T, s=10, color=color, alpha=0.55, linewidths=0, label=f"{name}: {len(points):,}")
+        ax.scatter(
+            shown[:, 0],
+            shown[:, 1],
+            s=10,
+            color=color,
+            alpha=0.55,
+            linewidths=0,
+            label=f"{name}: {len(points):,}",
+        )
     canvas.finish(ax, title, str(table.columns[0]), str(table.columns[1]), key=True)
 
 

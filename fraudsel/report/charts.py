@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from fraudsel.plots import calendars, canvas, over_time, winner
 from fraudsel.results import Results
 
-_STYLE = {name: mpl.rcParamsDefault[name] for name in mpl.rcParamsDefault if "backend" not in name} | {
+_STYLE: Any = {name: mpl.rcParamsDefault[name] for name in mpl.rcParamsDefault if "backend" not in name} | {
     "svg.fonttype": "none",
     "font.sans-serif": ["DejaVu Sans"],
     "axes.edgecolor": canvas.PALE,
@@ -58,16 +58,20 @@ def _single(name: str, plot: Callable[..., Any], height: float = 3.5, bottom: fl
     return _svg(name, lambda figure: plot(ax=figure.add_axes(box)), height)
 
 
-def _stacked(name: str, plot: Callable[..., Any], panels: Sequence[float], left: float, keys: int) -> Markup:
+def _stacked(
+    name: str, plot: Callable[..., Any], panels: Sequence[float], left: float, keys: int, columns: int
+) -> Markup:
     """Two panels of these heights over the same days, and under them a legend of so many labels."""
-    gap, bottom = _TITLE + 0.1, 0.35 + _KEY * -(-keys // 3)
+    gap, bottom = _TITLE + 0.1, 0.35 + 0.21 * -(-keys // columns)
     height = _TITLE + sum(panels) + gap + bottom
     margins = {"left": left / _WIDTH, "right": 1 - _RIGHT / _WIDTH, "top": 1 - _TITLE / height}
     margins |= {"bottom": bottom / height, "hspace": 2 * gap / sum(panels)}
 
     def draw(figure: Figure) -> None:
         plot(*figure.subplots(2, sharex=True, height_ratios=panels, gridspec_kw=margins))
-        canvas.legend(figure, figure.axes, loc="lower center", ncols=3, borderaxespad=0, columnspacing=1)
+        canvas.legend(
+            figure, figure.axes, loc="lower center", ncols=columns, borderaxespad=0, columnspacing=1
+        )
 
     return _svg(name, draw, height)
 
@@ -80,8 +84,9 @@ def of_run(results: Results, daily: pd.DataFrame | None) -> dict[str, Markup]:
         "calibration": _single("Calibration", partial(winner.calibration, results)),
     }
     if results.dated:
-        panels = (0.6, 0.19 * len(calendars.spans(results)))
-        charts["folds"] = _stacked("Folds", partial(over_time.draw_folds, results), panels, 1.05, keys=5)
+        spans, plot = calendars.spans(results), partial(over_time.draw_folds, results)
+        keys = 4 + spans["kind"].eq("left out").any()
+        charts["folds"] = _stacked("Folds", plot, (0.6, 0.19 * len(spans)), 1.05, keys, columns=4)
     if daily is not None:
         plot = partial(over_time.draw_daily, daily, calendars.cards_a_day(results))
         charts["daily"] = _single("Card precision by day", plot, 2.8, 0.3)
@@ -93,4 +98,6 @@ def of_run(results: Results, daily: pd.DataFrame | None) -> dict[str, Markup]:
 
 def of_backtest(weeks: pd.DataFrame, metric: str) -> Markup:
     plot = partial(over_time.draw_backtest, weeks, metric)
-    return _stacked("Each rule's score and regret", plot, (1.8, 1.8), 0.85, weeks["rule"].nunique())
+    return _stacked(
+        "Each rule's score and regret", plot, (1.8, 1.8), 0.85, weeks["rule"].nunique(), columns=2
+    )

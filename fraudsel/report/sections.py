@@ -9,10 +9,16 @@ import pandas as pd
 from fraudsel.core import words
 from fraudsel.folds import VALIDATION
 from fraudsel.plots import calendars
-from fraudsel.results import Results
+from fraudsel.results import Entry, Results
 from fraudsel.results.headline import meaning, no_skill
 
 Data = dict[str, Any]
+
+
+def members(results: Results, entry: Entry) -> list[str]:
+    """The labels of a blend's members. No other candidate has any."""
+    labels = {one.name: one.label for one in results.candidates} if "members" in entry.recipe else {}
+    return [labels.get(one["name"], one["grid"]) for one in entry.recipe.get("members", [])]
 
 
 def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
@@ -22,6 +28,7 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
     table = board.assign(
         place=np.arange(len(board)) + 1,
         grid=[entry.grid for entry in listed],
+        members=[members(results, entry) for entry in listed],
         chosen=board["candidate"] == results.record.best,
         failed=[bool(entry.failure) for entry in listed],
         dropped=[entry.dropped_after or 0 for entry in listed],
@@ -34,7 +41,6 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
     return {
         "rows": shown.assign(bar=(shown[VALIDATION] / (top or 1)).clip(0).fillna(0)).to_dict("records"),
         "count": len(table),
-        "tied": int(table["tied"].sum()) - 1,
         "dropped": [f"{n:,} after {words.count(folds, 'fold')}" for folds, n in dropped],
         "margin": results.tie_margin,
     }
@@ -58,6 +64,12 @@ def scores(results: Results) -> list[Data]:
     ]
 
 
+def gap_days(results: Results) -> int:
+    """The days between a dated fold's training and its scoring."""
+    fold = results.record.folds[-1]
+    return int(calendars.days(fold.test_first) - calendars.days(fold.train_last)) - 1
+
+
 def folds(results: Results) -> Data:
     """The last folds, each with the winner's score; and the rows that blocked cards took from each stage."""
     every = calendars.winner_folds(results)
@@ -65,6 +77,7 @@ def folds(results: Results) -> Data:
     used = [fold for fold in every if not fold.left_out]
     return {
         "rows": [(fold, values[fold.stage].get(fold.fold)) for fold in every[-calendars.MOST_FOLDS :]],
+        "gap": gap_days(results) if results.dated else None,
         "sizes": Counter(fold.stage for fold in used),
         "blocked_rows": sum(fold.blocked_rows or 0 for fold in used),
         "blocked_frauds": sum(fold.blocked_frauds or 0 for fold in used),

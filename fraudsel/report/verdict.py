@@ -7,6 +7,7 @@ import pandas as pd
 from fraudsel.core import words
 from fraudsel.core.words import amount, count, number, percent
 from fraudsel.folds import VALIDATION
+from fraudsel.report.sections import gap_days, members
 from fraudsel.results import Results, RunRecord
 from fraudsel.results.headline import Headline, meaning
 from fraudsel.results.weekly import Weekly
@@ -33,7 +34,7 @@ def _tiles(results: Results, headline: Headline) -> list[tuple[str, str, str]]:
     if done.savings is not None:
         period = f"in {count(headline.days, 'day')}, " if headline.days else ""
         name = "saved" if done.savings >= 0 else "lost"
-        tiles.append((amount(abs(done.savings)), name, f"{period}against approving all"))
+        tiles.append((amount(abs(done.savings)), name, f"{period}against no model"))
     return tiles
 
 
@@ -47,6 +48,8 @@ def _which(results: Results, board: pd.DataFrame) -> str:
         text = f"Of {len(board):,} candidates, it had the best {title} on the {folds}."
     else:
         text = f"It is number {place} of {len(board):,} candidates by {title} on the {folds}."
+    if blended := members(results, results.best):
+        text = f"It averages the log-odds of {' and '.join(blended)}. {text}"
     if record.model is None:
         return f"{text} No final model was fitted."
     if record.model.vote:
@@ -151,7 +154,7 @@ def _labels(results: Results) -> str:
     if record.unreported_share is None:
         return f"A label is known {delay} after its transaction."
     return (
-        f"A fraud is known from its label time. Training ends {delay} before testing, "
+        f"A fraud is known from its label time. Training ends {count(gap_days(results), 'day')} before testing, "
         f"and a day is scored once {count(record.maturity_days or 0, 'day')} old."
     )
 

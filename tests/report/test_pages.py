@@ -83,7 +83,8 @@ MEASURE = """<script>onload = () => { document.body.textContent = JSON.stringify
     const past = (one, outer) => box(one).right > box(outer).right + 1 || box(one).left < box(outer).left - 1;
     return {
       overflow: page.documentElement.scrollWidth - clientWidth,
-      outside: all("section :is(td, th, p, text)").filter(one => past(one, one.closest("svg, section"))).length,
+      outside: all("section :is(td, th, p, text)").filter(
+        one => box(one).width && past(one, one.closest("svg, section"))).length,
       smallest: Math.min(...all("text").map(
         one => parseFloat(one.style.fontSize) * one.ownerSVGElement.getScreenCTM().a)),
       answered: box(all("#verdict dl div").at(-2) ?? page.querySelector("#verdict")).bottom,

@@ -55,8 +55,8 @@ def test_a_policy_that_weighs_amounts_is_given_no_threshold():
 
 def test_the_stated_margin_says_who_is_tied():
     board, said = dated_run().leaderboard(), text(page(dated_run), "leaderboard")
-    margin = float(re.search(r"up to ([\d.]+) behind", said)[1])
-    assert len(re.findall(r">tied<", page(dated_run))) == (board["gap"] <= margin).sum() - 1
+    margin = float(re.search(r"trails the best by ([\d.]+) or less", said)[1])
+    assert len(re.findall(r">tied</span", page(dated_run))) == (board["gap"] <= margin).sum() - 1
 
 
 def test_blocked_cards_are_counted_in_all_and_by_fold():
@@ -66,7 +66,8 @@ def test_blocked_cards_are_counted_in_all_and_by_fold():
         f"left out {rows:,} rows, and {frauds} of the folds' {frauds + folds['test_frauds'].sum()} frauds"
         in said
     )
-    assert [*map(int, re.findall(r"(\d+) blocked", said)[1::2])] == folds["blocked_frauds"].tolist()
+    for fold in folds.itertuples():
+        assert f"{fold.test_rows:,} {fold.test_frauds} {fold.blocked_rows:,} {fold.blocked_frauds}" in said
 
 
 def test_no_skill_is_what_a_blind_model_scores():
