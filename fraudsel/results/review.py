@@ -47,7 +47,7 @@ def _skill(results: Results, headline: Headline) -> Iterator[Finding]:
 def _alerts(headline: Headline) -> Iterator[Finding]:
     done = headline.decision
     if not done.alerts:
-        yield Finding("no_alerts", "warning", "At its threshold the model raised no alert.")
+        yield Finding("no_alerts", "warning", "The model raised no alert.")
     if done.savings is not None and done.savings < 0:
         text = f"With your costs the model lost {amount(-done.savings)} against having none."
         yield Finding("loses_money", "problem", text)

@@ -9,6 +9,9 @@ from sklearn.base import BaseEstimator
 
 from fraudsel.estimators.kinds import import_lightgbm
 
+# Scoring never calls an objective of the user's, so the file needs neither the function nor trust in it.
+_OWN_OBJECTIVE = "custom"
+
 
 class StoredBooster(BaseEstimator):
     """A booster's class, its parameters and, once fitted, its trees as LightGBM's text or XGBoost's JSON."""
@@ -32,7 +35,14 @@ def _freeze(part: Any) -> StoredBooster | None:
     # Read from its attributes, since a model from another release may lack some that get_params asks for.
     names = {*type(part)._get_param_names(), *vars(part).get("_other_params", ())}
     params = {name: value for name, value in vars(part).items() if name in names}
-    return StoredBooster(type(part), params if library == "lightgbm" else part.get_params(deep=False), trees)
+    params = params if library == "lightgbm" else part.get_params(deep=False)
+    if callable(params.get("objective")):
+        params["objective"] = _OWN_OBJECTIVE
+    return StoredBooster(type(part), params, trees)
+
+
+def _not_stored(*_: Any) -> None:
+    raise TypeError("The booster's own objective was not stored. To fit it again, call run.refit(tx).")
 
 
 def _thaw(part: Any) -> Any:
@@ -40,7 +50,8 @@ def _thaw(part: Any) -> Any:
         return None
     if (library := _library(part.kind)) is None:
         raise ValueError(f"{part.kind.__name__} is not a booster")
-    model = part.kind(**part.params)
+    own = {"objective": _not_stored} if part.params.get("objective") == _OWN_OBJECTIVE else {}
+    model = part.kind(**part.params | own)
     if part.trees is None:
         return model
     if library == "xgboost":

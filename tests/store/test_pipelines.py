@@ -5,6 +5,8 @@ import zipfile
 
 import numpy as np
 import pytest
+from kit import pick, signal_log
+from scipy.special import expit
 from sklearn import ensemble, feature_selection, model_selection, preprocessing
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
@@ -43,3 +45,14 @@ def test_a_library_model_comes_back_with_no_trust_asked(table, name):
     assert np.array_equal(loaded.predict(X), model.predict(X))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         assert b'"_Booster"' not in archive.read("schema.json")
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
+def test_a_booster_with_an_objective_of_its_own_needs_no_trust(name, tmp_path):
+    def logistic(y_true, raw):
+        return expit(raw) - y_true, expit(raw) * expit(-raw)
+
+    tx = signal_log(days=107)
+    run = pick(tx, fs.Grid(booster(name).set_params(objective=logistic)), as_of="2024-04-10")
+    assert run.info["test"]["roc_auc"] > 0.75
+    assert fs.load_run(run.save(tmp_path / "run")).score(tx).equals(run.score(tx))
