@@ -37,4 +37,4 @@ from .workflows.studies import ratio_sweep as ratio_sweep
 from .workflows.studies import resampling_leak as resampling_leak
 from .workflows.weekly.job import reselect as reselect
 from .workflows.weekly.project import Project as Project
-from .workflows.weekly.replay import backtest as backtest
+from .workflows.weekly.backtest import backtest as backtest

@@ -1,5 +1,6 @@
 """The commands of a project."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +13,12 @@ from fraudsel.cli.request import Request
 from fraudsel.cli.shell import Answer, command
 from fraudsel.cli.text import run_text
 from fraudsel.core.files import check_folder
-from fraudsel.core.settings import Settings
-from fraudsel.core.weekly_settings import WeeklySettings
+from fraudsel.core.weekly_settings import BacktestSettings, WeeklySettings
+from fraudsel.core.words import number
+
+HELD = 3
+
+Folder = Annotated[Path, typer.Argument(help="The folder that reselect keeps.", metavar="PROJECT")]
 
 
 @command(Inputs, WeeklySettings)
@@ -22,28 +27,54 @@ def reselect(
     project: Annotated[Path, typer.Option(help="The folder that keeps every week.", metavar="FOLDER")],
     request: Request,
 ) -> Answer:
-    """The weekly job: keep or switch the champion, refit it, and report."""
+    """The weekly job: keep or switch the champion, refit it, and report. Exits with 3 if the model is held."""
     from fraudsel.cli.search import Search
 
     search = Search.of(request, WeeklySettings, user_cache=False)
     settings = search.settings.given | {"trusted": request.trusted}
     week = fs.reselect(search.read(data), project, search.grids, **settings)
-    return Answer(run_text(week.run, week.folder), week.to_dict())
+    return Answer(run_text(week.run, week.folder), week.to_dict(), HELD * (week.verdict == "hold"))
 
 
-@command(Inputs, Settings)
-def backtest(
-    data: Data,
-    out: Out,
-    request: Request,
-    weeks: Annotated[int | None, typer.Option(help="Replay only the latest weeks.", metavar="N")] = None,
+@command()
+def rollback(
+    project: Folder,
+    to: Annotated[
+        str | None, typer.Option(help="That week's model. Default: the previous one.", metavar="WEEK")
+    ] = None,
 ) -> Answer:
-    """Replay the weekly job over history, and compare rules for choosing."""
+    """Put an earlier week's model back to use."""
+    (home := fs.Project(project)).rollback(to)
+    line = home.state.history[-1]
+    facts = line.model_dump(include={"verdict", "champion", "model_as_of", "reason"})
+    return Answer(
+        f"{line.reason} In use: {line.label}.", facts | {"run": str((project / line.run).resolve())}
+    )
+
+
+@command()
+def history(project: Folder) -> Answer:
+    """List a project's weeks, with their verdicts and figures."""
+    if (table := fs.Project(project).history).empty:
+        return Answer("The project has no week yet.", {"history": []})
+    shown = table[["as_of", "revision", "verdict"]].assign(
+        verdict=table["verdict"].mask(table["forced"], table["verdict"] + ", forced"),
+        **table.loc[:, "in_use":].iloc[:, 1:].map(number),
+        model=table["label"],
+        in_use=table["in_use"].map({True: "in use", False: ""}),
+    )
+    told = table[table["verdict"].isin(["hold", "rollback"]) | table["forced"]]
+    reasons = "".join(f"\n{row.as_of} {row.verdict}: {row.reason}" for row in told.itertuples())
+    text = shown.rename(columns={"in_use": ""}).to_string(index=False) + (reasons and f"\n{reasons}")
+    return Answer(text, {"history": json.loads(table.to_json(orient="records"))})
+
+
+@command(Inputs, BacktestSettings)
+def backtest(data: Data, out: Out, request: Request) -> Answer:
+    """Replay the weekly job and its gate over history, and compare rules for choosing."""
     from fraudsel.cli.search import Search
 
     check_folder(out)
-    search = Search.of(request)
-    result = fs.backtest(
-        search.read(data, every_day=True), search.grids, **search.settings.given | {"weeks": weeks}
-    )
+    search = Search.of(request, BacktestSettings)
+    result = fs.backtest(search.read(data, every_day=True), search.grids, **search.settings.given)
     return Answer(f"{result}\nReport: {result.save(out) / 'report.html'}", result.to_dict())

@@ -45,10 +45,6 @@ class Deployment(Record):
     inputs: list[str]
     model_as_of: str | None = None
     """The as_of of the model, where a hold or a rollback kept it in use beyond its own week."""
-    identity: str = ""
-    """Equal for models of one recipe, version, set of features and delay."""
-    rule: str = ""
-    """Equal for models whose thresholds were chosen in one way."""
 
 
 class Check(Record):

@@ -8,33 +8,55 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Self
 
 import filelock
 from pydantic import ValidationError
 
 from fraudsel.core.errors import InputError
-from fraudsel.core.files import new_file, remove_leftovers
+from fraudsel.core.files import MANIFEST, check_folder, new_file, remove_leftovers
 from fraudsel.core.options import Record
+from fraudsel.results import Results, RunRecord
 from fraudsel.results.record import FORMAT
-from fraudsel.results.weekly import Verdict
-from fraudsel.search.portfolio import Sizing
+from fraudsel.results.traits import Traits, rule_of, traits_of
+from fraudsel.results.weekly import PastWeek
+from fraudsel.search.records import Sizing
 from fraudsel.store import format1
-from fraudsel.store.runs import REPORT, damaged, read_json
+from fraudsel.store.runs import REPORT, damaged, read_json, read_run
 
 STATE, WEEKS, CACHE, _LOCK = "project.json", "weeks", "cache", ".fraudsel-lock"
 
 
-class Week(Record):
-    """A line of the history. ``inputs`` is a digest of the data and settings; ``run`` is relative to the project."""
+class Week(PastWeek):
+    """A line of the history. A rollback's line repeats that of the run which it brought back."""
 
-    week: str
-    revision: int
-    as_of: str
-    verdict: Verdict
     champion: str
-    label: str
     inputs: str
+    """A digest of the data, the settings and the code."""
     run: str
+    """Its folder, relative to the project."""
+    reason: str = ""
+    figures: dict[str, float] = {}
+    traits: Traits = {}
+    rule: str = ""
+    """Equal for models whose thresholds were chosen in one way."""
+    entities: dict[str, list[str]] = {}
+    """The discovered entities, which the next week keeps until new ones win."""
+
+    @property
+    def brief(self) -> PastWeek:
+        return PastWeek(**{name: getattr(self, name) for name in PastWeek.model_fields})
+
+    def described(self, record: RunRecord) -> Self:
+        """With what the history must still know of its run when the run's folder is gone."""
+        assert record.weekly
+        return self.replace(
+            reason=record.weekly.reason,
+            figures=record.weekly.how_good.values,
+            traits=traits_of(record) | self.traits,
+            rule=rule_of(record),
+            entities=record.discovery.entities if record.discovery else {},
+        )
 
 
 class ProjectState(Record):
@@ -44,8 +66,6 @@ class ProjectState(Record):
     anchor: str | None = None
     """A day of the grid that every week's folds keep to."""
     sizing: Sizing | None = None
-    entities: dict[str, list[str]] = {}
-    """The discovered entities, which stay until new ones win."""
     accept_days: list[str] = []
     history: list[Week] = []
 
@@ -54,10 +74,27 @@ def is_project(folder: Path) -> bool:
     return (folder / STATE).exists()
 
 
+def results_of(folder: Path, week: Week) -> Results | None:
+    """A week's results, unless its folder has been deleted, wholly or in part."""
+    try:
+        return read_run(folder / week.run, model=False)[0]
+    except InputError:
+        return None
+
+
+def _migrated(folder: Path, stored: dict[str, Any]) -> ProjectState:
+    """Format 1 kept a week's figures in its run alone, and a revision of an early week after the later weeks."""
+    state, history = ProjectState.model_validate(format1.project(stored)), []
+    for week in sorted(state.history, key=lambda week: (week.week, week.revision)):
+        results = results_of(folder, week)
+        history.append(week.described(results.record) if results else week)
+    return state.replace(history=history)
+
+
 def read_state(folder: Path) -> ProjectState:
     stored = read_json(folder / STATE, "project")
     try:
-        return ProjectState.model_validate(format1.project(stored) if stored["format"] == 1 else stored)
+        return _migrated(folder, stored) if stored["format"] == 1 else ProjectState.model_validate(stored)
     except (ValidationError, KeyError, TypeError) as error:
         raise damaged(folder / STATE) from error
 
@@ -74,9 +111,21 @@ def run_folder(week: str, revision: int) -> str:
 def publish(folder: Path, week: Week) -> None:
     """Keep a week's report at an address that never changes."""
     latest, copy = folder / week.run / REPORT, folder / REPORT
-    if not copy.exists() or copy.read_bytes() != latest.read_bytes():
+    if latest.exists() and (not copy.exists() or copy.read_bytes() != latest.read_bytes()):
         with new_file(copy) as scratch:
             shutil.copyfile(latest, scratch)
+
+
+def remove_run(folder: Path, week: Week) -> None:
+    """Delete fraudsel's files of a week. Their list goes last, so that a later call can finish the work."""
+    path = folder / week.run
+    # Only the job's own folders are deleted, whatever an edited history names.
+    if path.resolve().parent != (folder / WEEKS).resolve() or not (path / MANIFEST).is_file():
+        return
+    for name in [*check_folder(path), MANIFEST]:
+        (path / name).unlink()
+    if not any(path.iterdir()):
+        path.rmdir()
 
 
 @contextmanager

@@ -1,117 +1,85 @@
-"""One week's search, with the champion defending its place, and the week's record."""
+"""One week's search, with the champion defending its place. The job and its backtest both hold it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fraudsel.core.errors import InputError
+from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import VALIDATION
-from fraudsel.results import Results
-from fraudsel.results.weekly import Challenge, PastWeek, Verdict, Weekly
-from fraudsel.store.projects import Week
+from fraudsel.results.weekly import Challenge
+from fraudsel.search.choose import Choice
+from fraudsel.search.race import rank
 from fraudsel.workflows import describe
-from fraudsel.workflows.run import Run
-from fraudsel.workflows.selection import Selection, conclude, search
+from fraudsel.workflows.selection import search
 from fraudsel.workflows.setup import Setup
-from fraudsel.workflows.weekly import deployed
-from fraudsel.workflows.weekly.challenge import EARLIER_FOLDS, Earlier, challenge
+from fraudsel.workflows.weekly.challenge import Earlier, challenge
 from fraudsel.workflows.weekly.evidence import Evidence
-from fraudsel.workflows.weekly.project import Project
 
 AFRESH = "To choose afresh without it, pass --fresh (fresh=True)."
 
 
-def _earlier_scores(project: Project, before: Sequence[Week], setup: Setup) -> Earlier:
-    """What earlier weeks measured on the same features and kind of folds. It costs no fit."""
-    found: dict[str, dict[str, float]] = {}
-    metric, now = setup.metrics[0], describe.stored_settings(setup)
-    for week in list({week.week: week for week in before}.values())[-EARLIER_FOLDS:]:
-        run = project.load(week, model=False)
-        then = run.record.settings
-        same = (then.cv, then.costs, run.features) == (now.cv, now.costs, setup.dataset.features.names)
-        for fold in run.record.folds if same and metric.name in run.titles else []:
-            if not fold.left_out:
-                scores = run.by_fold(fold.stage, metric.name)[fold.fold].dropna()
-                found[str(fold.test_first)] = (metric.sign * scores).to_dict()
-    return found
+@dataclass(frozen=True)
+class Contest:
+    """``setup`` has the candidates that were really tried. ``barred`` were ahead, and could not be chosen."""
 
+    setup: Setup
+    choice: Choice
+    winner: Candidate
+    evidence: Evidence | None = None
+    challengers: int = 0
+    barred: tuple[Candidate, ...] = ()
 
-def _reason(verdict: str, evidence: Evidence | None, labels: dict[str, str], title: str) -> str:
-    if evidence is None:
-        if verdict == "keep":
+    def record(self, labels: dict[str, str]) -> Challenge | None:
+        if (found := self.evidence) is None:
+            return None
+        decisive = np.isfinite(found.margin)
+        return Challenge(
+            challenger=labels[found.challenger],
+            folds=found.folds,
+            lead=found.lead,
+            challengers=self.challengers,
+            low=found.low if decisive else None,
+            high=found.lead + found.margin if decisive else None,
+        )
+
+    def reason(self, labels: dict[str, str]) -> str:
+        if (found := self.evidence) is None:
             return (
                 "There was no challenger, so the champion stays and is refitted on the latest labelled days."
             )
-        return "It was the best on the validation folds, and is fitted on the latest labelled days."
-    side = "ahead" if evidence.lead > 0 else "behind"
-    gap = f"{abs(evidence.lead):.3f} {side} in {title} on the latest {evidence.folds} folds"
-    if verdict == "switch":
-        return f"{labels[evidence.challenger]} was {gap}, more than the {evidence.margin:.3f} that noise could explain."
-    noise = f", which is within the {evidence.margin:.3f} that noise could explain" * (evidence.lead > 0)
-    return f"The best challenger, {labels[evidence.challenger]}, was {gap}{noise}."
+        side, title = "ahead" if found.lead > 0 else "behind", self.setup.metrics[0].title
+        gap = f"{abs(found.lead):.3f} {side} in {title} on the latest {found.folds} folds"
+        noise = f"the {found.margin:.3f} that noise could explain"
+        if found.low > 0:
+            return f"{labels[found.challenger]} was {gap}, more than {noise}."
+        within = f", which is within {noise}" * (found.lead > 0)
+        return f"The best challenger, {labels[found.challenger]}, was {gap}{within}."
 
 
-def _challenge_record(evidence: Evidence, labels: dict[str, str], challengers: int) -> Challenge:
-    decisive = np.isfinite(evidence.margin)
-    return Challenge(
-        challenger=labels[evidence.challenger],
-        folds=evidence.folds,
-        lead=evidence.lead,
-        challengers=challengers,
-        low=evidence.low if decisive else None,
-        high=evidence.lead + evidence.margin if decisive else None,
-    )
-
-
-def _contest(
-    setup: Setup, project: Project, before: Sequence[Week], defend: bool
-) -> tuple[Selection, Evidence | None, int]:
-    with Engine(setup.dataset, setup.metrics, setup.settings) as engine:
-        (setup, choice), evidence = search(setup, engine), None
-        winner = choice.ranked[0]
-        if defend:
-            champion = next(one for one in setup.candidates if one.name == before[-1].champion)
-            if why := describe.failure(setup, engine, champion):
-                raise InputError(f"The champion's recipe failed, so last week's model stays: {why}. {AFRESH}")
-            earlier = _earlier_scores(project, before, setup)
-            winner, evidence = challenge(
-                engine, champion, choice.ranked, setup.plan.stage(VALIDATION), earlier
-            )
-        return conclude(setup, engine, choice, winner), evidence, len(choice.ranked) - 1
-
-
-def run_week(
-    setup: Setup, project: Project, week: str, revision: int, trusted: list[Any], fresh: bool
-) -> Run:
-    before, so_far = ([one for one in project.weeks if one.week < end] for end in (week, f"{week}~"))
-    last = project.load(before[-1], model=False).record.weekly if before else None
-    made, evidence, challengers = _contest(setup, project, before, defend=bool(before) and not fresh)
-    results = Results(made.record, made.scores, made.predictions)
-    verdict: Verdict = (
-        "first" if not before else "keep" if results.best.name == before[-1].champion else "switch"
-    )
-    in_use, findings = deployed.deployments(setup, project, so_far, last.deployed if last else [], trusted)
-    labels = {entry.name: entry.label for entry in results.candidates[::-1]}
-    this = PastWeek(
-        as_of=str(results.record.as_of),
-        week=week,
-        revision=revision,
-        verdict=verdict,
-        label=results.best.label,
-    )
-    weekly = Weekly(
-        week=week,
-        revision=revision,
-        verdict=verdict,
-        previous=before[-1].label if before else None,
-        reason=_reason("first" if fresh else verdict, evidence, labels, setup.metrics[0].title),
-        evidence=_challenge_record(evidence, labels, challengers) if evidence else None,
-        how_good=deployed.how_good(results, in_use, last if verdict == "keep" else None),
-        deployed=in_use,
-        history=[*(PastWeek(**one.model_dump(include={*PastWeek.model_fields})) for one in so_far), this],
-    )
-    # A week's as_of is the day on which the job ran, and no wish to stand back: a refit takes the newest rows.
-    settings = made.record.settings.replace(as_of=None)
-    return Run(made.results(*findings, weekly=weekly, settings=settings), made.model, trusted)
+def contest(
+    setup: Setup,
+    engine: Engine,
+    champion: Candidate | None,
+    earlier: Earlier,
+    is_barred: Callable[[Candidate], bool] = lambda _: False,
+    *,
+    explain: bool = True,
+) -> Contest:
+    """With no ``champion``, the best wins. A champion competes also if the search did not try it."""
+    setup, choice = search(setup, engine)
+    if champion is None:
+        return Contest(setup, choice, choice.ranked[0])
+    if (tried := next((one for one in setup.candidates if one.name == champion.name), None)) is None:
+        setup = replace(setup, candidates=[*setup.candidates, champion])
+    champion, folds = tried or champion, setup.plan.stage(VALIDATION)
+    ranked = rank(engine, [champion, *(one for one in choice.ranked if one is not champion)], folds)
+    if champion not in ranked:
+        why = describe.failure(setup, engine, champion)
+        raise InputError(f"The champion's recipe failed, so last week's model stays: {why}. {AFRESH}")
+    allowed = [one for one in ranked if one is champion or not is_barred(one)]
+    winner, evidence = challenge(engine, champion, allowed, folds, earlier, explain=explain)
+    barred = tuple(one for one in ranked[: ranked.index(winner)] if one not in allowed)
+    return Contest(setup, choice, winner, evidence, len(allowed) - 1, barred)

@@ -6,39 +6,60 @@ from typing import Any
 
 import pandas as pd
 
+from fraudsel.core.clock import Day
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import StrPath
+from fraudsel.model.scorer import Scorer
 from fraudsel.store import projects
-from fraudsel.store.projects import Week
+from fraudsel.store.projects import ProjectState
 from fraudsel.workflows.run import Run, load_run
+from fraudsel.workflows.weekly.rollback import roll_back
+from fraudsel.workflows.weekly.standing import in_use
+
+_COLUMNS = ["week", "revision", "as_of", "verdict", "champion", "label", "run", "forced", "reason"]
 
 
 class Project:
-    """Reads a folder that `reselect` keeps: ``history``, and the current ``champion()``."""
+    """A folder that `reselect` keeps. Each call reads it anew, so a long-lived object sees every later week."""
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
-        self.state = projects.read_state(self.folder)
+        projects.read_state(self.folder)
 
     @property
-    def weeks(self) -> list[Week]:
-        """Every revision of every week, oldest first. The last one holds the champion."""
-        return sorted(self.state.history, key=lambda week: (week.week, week.revision))
+    def state(self) -> ProjectState:
+        return projects.read_state(self.folder)
 
     @property
     def history(self) -> pd.DataFrame:
-        return pd.DataFrame([week.model_dump(exclude={"inputs"}) for week in self.weeks])
-
-    def load(self, week: Week, trusted: Iterable[Any] = (), *, model: bool = True) -> Run:
-        return load_run(self.folder / week.run, trusted, model=model)
+        """A row per run or rollback, oldest first, with its headline figures. ``in_use`` marks the champion's run."""
+        history = self.state.history
+        current = in_use(history)
+        facts = pd.DataFrame([dict(week) for week in history], columns=_COLUMNS)
+        figures = pd.DataFrame([week.figures for week in history])
+        return facts.assign(in_use=[week is current for week in history]).join(figures, rsuffix="_metric")
 
     def champion(self, trusted: Iterable[Any] = (), *, model: bool = True) -> Run:
-        """The latest week's run, whose model is the one to use."""
-        if not self.weeks:
-            raise InputError(f"The project {self.folder} has no champion yet. Run fraudsel reselect first.")
-        return self.load(self.weeks[-1], trusted, model=model)
+        """The run whose model is in use: the latest that was neither held nor rolled back."""
+        history = self.state.history
+        if (week := in_use(history)) is None:
+            mend = "Run fraudsel reselect first."
+            if history:
+                mend = (
+                    f"Its model was held. {history[-1].reason} Mend that and reselect again, or pass --force."
+                )
+            raise InputError(f"The project {self.folder} has no champion yet. {mend}")
+        if not (self.folder / week.run).is_dir():
+            raise InputError(
+                f"The model in use, {self.folder / week.run}, is gone. Restore it, run fraudsel reselect "
+                "again, or go back to an earlier one with fraudsel rollback."
+            )
+        return load_run(self.folder / week.run, trusted, model=model)
 
-    def commit(self, week: Week, **changes: Any) -> None:
-        state = self.state.replace(history=[*self.state.history, week], **changes)
-        projects.write_state(self.folder, state)
-        self.state = state
+    def scorer(self, history: pd.DataFrame, *, labels: Any = None, trusted: Iterable[Any] = ()) -> Scorer:
+        """The champion's scorer of one payment at a time, with the quiet days that the project accepts."""
+        return self.champion(trusted).scorer(history, labels=labels, accept_days=self.state.accept_days)
+
+    def rollback(self, to: Day | None = None) -> Run:
+        """Put the previous model back to use, or that of the week ``to``, and return its run."""
+        return roll_back(self.folder, to)

@@ -1,28 +1,28 @@
 """Replay the weekly job over history, and judge selection rules by the week that followed."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from fraudsel.core import clock
 from fraudsel.core.arrays import Floats
-from fraudsel.core.clock import DAY
-from fraudsel.core.errors import InputError, whole_number
-from fraudsel.core.files import StrPath, new_folder, write_table
-from fraudsel.core.settings import Settings
+from fraudsel.core.errors import InputError
+from fraudsel.core.weekly_settings import GateSettings
+from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
-from fraudsel.folds import TEST, VALIDATION, Fold, PrequentialSplit, Timeline, dated_plan
-from fraudsel.results.record import FORMAT
-from fraudsel.search.portfolio import LONGEST_DAYS
+from fraudsel.folds import VALIDATION, Fold, PrequentialSplit, dated_plan
+from fraudsel.metrics import Predictions
+from fraudsel.model.spec import FoldRecord
 from fraudsel.search.race import leading_values, rank
-from fraudsel.workflows.keywords import takes
-from fraudsel.workflows.setup import Grids, Setup, as_grids, dated_inputs, prepare, shortest_window
-from fraudsel.workflows.weekly.challenge import challenge, first_test_day
+from fraudsel.workflows import decide, final
+from fraudsel.workflows.setup import Setup, shortest_window
+from fraudsel.workflows.weekly import gate
+from fraudsel.workflows.weekly.challenge import first_test_day
+from fraudsel.workflows.weekly.contest import contest
+from fraudsel.workflows.weekly.deployed import measure
+from fraudsel.workflows.weekly.gate.trial import Fitted, Trial
 
 NEVER, OURS = "never re-select", "keep or switch"
 # Each sees the scores of the folds known that week (candidates by folds, oldest first), and nothing else.
@@ -30,152 +30,105 @@ RULES: dict[str, Callable[[Floats], Any]] = {
     "latest fold": lambda scores: scores[:, -1].argmax(),
     "mean of folds": lambda scores: scores.mean(axis=1).argmax(),
 }
-_FEWEST_WEEKS = 4
 
 
-@dataclass(frozen=True)
-class Backtest:
-    """``weeks`` has a row per week and rule: its choice, next week's score, and the regret against the best."""
+@dataclass
+class Replay:
+    """``chosen`` has each rule's latest choice, and ``in_use`` the job's model."""
 
-    weeks: pd.DataFrame
-    metric: str
-    notes: list[str]
-    fits: int
+    setup: Setup
+    engine: Engine
+    cv: PrequentialSplit
+    options: GateSettings
+    chosen: dict[str, Candidate] = field(default_factory=dict)
+    in_use: Fitted | None = None
+    earlier: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    @property
-    def summary(self) -> pd.DataFrame:
-        by_rule = self.weeks.groupby("rule", sort=False)
-        return by_rule.agg(score=("score", "mean"), regret=("regret", "mean"), switches=("switched", "sum"))
+    def weeks(self, days: list[str]) -> list[dict[str, Any]]:
+        folds = self.setup.plan.stage(VALIDATION)
+        self.engine.evaluate(self.setup.distinct, folds)
+        return [row for outcome in folds if first_test_day(outcome) in days for row in self._week(outcome)]
 
-    def __repr__(self) -> str:
-        return f"{self.metric} over {self.weeks['as_of'].nunique()} weeks\n{self.summary.round(4)}"
-
-    def to_dict(self) -> dict[str, Any]:
-        weeks, rules = list(self.weeks["as_of"].unique()), self.summary.to_dict("index")
-        return {
-            "format": FORMAT,
-            "metric": self.metric,
-            "weeks": weeks,
-            "rules": rules,
-            "fits": self.fits,
-            "notes": self.notes,
+    def _as_of(self, day: str) -> Setup | None:
+        """The search with the folds that the job would have used on a day, and the labels of that day."""
+        whole = self.setup.plan
+        assert whole.timeline
+        settled = {
+            "delay_days": whole.delay_days,
+            "gap_days": whole.cv.gap,
+            "block_cards": whole.cv.block_cards,
         }
-
-    def save(self, folder: StrPath) -> Path:
-        from fraudsel.report import render_backtest
-
-        with new_folder(folder) as scratch:
-            write_table(self.weeks, scratch / "weeks.csv")
-            write_table(self.summary.reset_index(), scratch / "summary.csv")
-            (scratch / "report.html").write_text(
-                render_backtest(self.weeks, self.summary, self.metric), encoding="utf-8"
+        try:
+            plan = dated_plan(
+                whole.timeline, replace(self.cv, as_of=day, anchor=day, **settled), latest_only=True
             )
-            (scratch / "backtest.json").write_text(json.dumps(self.to_dict(), indent=1), encoding="utf-8")
-        return Path(folder)
+            plan = plan.without_empty_folds(shortest_window(self.setup.candidates, self.cv))
+        except InputError:  # Too early in the history, or no fraud to go by: the job would have stopped.
+            return None
+        if first_test_day(plan.folds[0]) < first_test_day(whole.folds[0]):
+            return None
+        settings = self.setup.settings.replace(search="exhaustive")
+        return replace(self.setup, plan=plan, settings=settings, started=time.monotonic())
 
+    def _held(self, then: Setup, winner: Candidate) -> str:
+        """Why the gate holds the winner's model. If it does not, that model is put to use."""
+        if not self.options.gate:
+            return ""
+        rows, decision = decide.decide(then, self.engine, winner)
+        model = final.fit(then, self.engine, winner, decision)
+        new = Fitted.of(model, str(then.plan.as_of), FoldRecord.of(then.plan.folds[0]))
+        values = decide.headline(then, self.engine, winner, rows, decision, VALIDATION)
+        trial = Trial(then, self.engine, winner, new, rows, values, self.in_use)
+        why = gate.failures(gate.checks(trial, self.options))
+        self.in_use = self.in_use if why else new
+        return why
 
-def _all_folds(timeline: Timeline, cv: PrequentialSplit, grids: Grids, weeks: int | None) -> PrequentialSplit:
-    """A split whose folds cover every week to replay, and the folds that the first of them looks back on."""
-    as_of = cv.moment(timeline)
-    maturity = clock.maturity_days(timeline.tx, as_of, cv.delay_days)
-    lead_in = cv.n_folds + -(-maturity // cv.test_days)
-    have = int((as_of - timeline.first_day) / DAY)
+    def _score_in_use(self, outcome: Fold) -> float:
+        """What the model that a hold left in use scores; with none, what equal scores and no alert do."""
+        metric, truth = self.setup.metrics[0], self.setup.dataset.truth(outcome.test)
+        if self.in_use:
+            return measure(self.setup, self.in_use.model, outcome.test)[0].get(metric.name, np.nan)
+        nothing = np.zeros(len(outcome.test))
+        return metric.in_use(truth, Predictions(nothing, nothing > 0, nothing))
 
-    def room(window: int) -> int:
-        return (
-            have - replace(cv, n_folds=lead_in, train_days=window).days_needed(TEST, maturity)
-        ) // cv.test_days
-
-    if given := as_grids(grids):
-        window = max(cv.train_days, *(days or 0 for grid in given for days in grid.windows))
-    else:
-        window = max(
-            [
-                cv.train_days,
-                *(days for days in (28, 56, LONGEST_DAYS) if room(days) >= (weeks or _FEWEST_WEEKS)),
-            ]
-        )
-    if (short := (weeks or 1) - room(window)) > 0:
-        need = replace(cv, n_folds=lead_in + (weeks or 1), train_days=window).days_needed(TEST, maturity)
-        mend = (
-            f"--weeks {room(window)}"
-            if short < (weeks or 1)
-            else "a smaller --n-folds, --train-days or --test-days"
-        )
-        raise InputError(
-            f"This backtest needs {need} days of history, and the data has {have}. Add days, or use {mend}."
-        )
-    return replace(cv, n_folds=lead_in + (weeks or room(window)), as_of=as_of)
-
-
-def _known_then(setup: Setup, cv: PrequentialSplit, outcome: Fold) -> list[Fold]:
-    """The folds that the job would have used on the first day of ``outcome``, with the labels of that day."""
-    day, first = first_test_day(outcome), first_test_day(setup.plan.folds[0])
-    assert setup.plan.timeline
-    try:
-        plan = dated_plan(setup.plan.timeline, replace(cv, as_of=day, anchor=day), latest_only=True)
-        usable = plan.without_empty_folds(shortest_window(setup.candidates, cv)).stage(VALIDATION)
-    except InputError:  # Too early in the history, or no fraud to go by: the job would have stopped.
-        return []
-    return usable if first_test_day(plan.folds[0]) >= first else []
-
-
-def _replay(setup: Setup, engine: Engine, cv: PrequentialSplit) -> list[dict[str, Any]]:
-    rows, held, earlier = [], dict[str, Any](), dict[str, dict[str, float]]()
-    engine.evaluate(setup.distinct, setup.plan.stage(VALIDATION))
-    for outcome in setup.plan.stage(VALIDATION):
-        if not (folds := _known_then(setup, cv, outcome)) or not (
-            ranked := rank(engine, setup.distinct, folds)
-        ):
-            continue
-        scores = leading_values(engine, ranked, folds)
-        champion = held.get(OURS, ranked[0])
-        if champion in ranked:
-            champion = challenge(engine, champion, ranked, folds, earlier, explain=False)[0]
-        picks = {name: ranked[rule(scores)] for name, rule in RULES.items()}
-        picks = {NEVER: held.get(NEVER, ranked[0]), **picks, OURS: champion}
-        for fold, column in zip(folds, scores.T, strict=True):
-            earlier[first_test_day(fold)] = {
-                one.name: value for one, value in zip(ranked, column, strict=True)
-            }
-        after = rank(engine, setup.distinct, [outcome])
-        for rule, pick in picks.items():
-            if why := engine.outcomes[pick.name, outcome].failure:
-                raise InputError(
-                    f"{pick.name} was chosen, then failed on {outcome.name}: {why}. Mend it, or take it out."
-                )
-            got, best = leading_values(engine, [pick, after[0]], [outcome])[:, 0]
-            facts = {
-                "score": setup.metrics[0].sign * got,
-                "regret": best - got,
-                "switched": held.get(rule, pick) is not pick,
-            }
-            rows.append({"as_of": first_test_day(outcome), "rule": rule, "candidate": pick.name, **facts})
-        held = picks
-    return rows
-
-
-@takes(Settings)
-def backtest(tx: pd.DataFrame, grids: Grids = None, *, weeks: int | None = None, **settings: Any) -> Backtest:
-    """Compare four rules for choosing each week's model, over the latest ``weeks`` or all that the data allows.
-
-    Each week sees only the labels known by then.
-    """
-    options = Settings.of(settings)
-    tx, cv = dated_inputs(tx, options, "A backtest")
-    if weeks is not None:
-        whole_number("weeks", weeks)
-    options = options.replace(cv=_all_folds(Timeline(tx, cv.delay_days), cv, grids, weeks), n_folds=None)
-    setup = prepare(tx, grids, options, latest_only=True)
-    with Engine(setup.dataset, setup.metrics[:1], options) as engine:
-        rows = _replay(setup, engine, cv)
-        if not rows:
-            why = next((outcome.failure for outcome in engine.outcomes.values() if outcome.failure), None)
+    def _score(self, pick: Candidate, outcome: Fold) -> float:
+        if not rank(self.engine, [pick], [outcome]):
+            why = self.engine.outcomes[pick.name, outcome].failure
             raise InputError(
-                f"No week could be replayed: {why or 'too few folds have frauds'}. Check the grids and folds."
+                f"{pick.name} was chosen, then failed on {outcome.name}: {why}. Mend it, or take it out."
             )
-        table = pd.DataFrame(rows)
-        kept = table[table["as_of"].isin(np.unique(table["as_of"])[-(weeks or 0) :])]
-        return Backtest(
-            kept.reset_index(drop=True), setup.metrics[0].title, [*map(str, setup.findings)], engine.fits
-        )
+        return self.engine.outcomes[pick.name, outcome].values[VALIDATION][self.setup.metrics[0].name]
+
+    def _week(self, outcome: Fold) -> Iterator[dict[str, Any]]:
+        then = self._as_of(day := first_test_day(outcome))
+        if then is None or not rank(self.engine, then.distinct, folds := then.plan.stage(VALIDATION)):
+            return
+        fought = contest(then, self.engine, self.chosen.get(OURS), self.earlier, explain=False)
+        ranked, why = fought.choice.ranked, self._held(then, fought.winner)
+        scores = leading_values(self.engine, ranked, folds)
+        for fold, column in zip(folds, scores.T, strict=True):
+            self.earlier[first_test_day(fold)] = dict(zip((one.name for one in ranked), column, strict=True))
+        picks = {NEVER: self.chosen.get(NEVER, ranked[0])}
+        picks |= {name: ranked[rule(scores)] for name, rule in RULES.items()}
+        picks |= {} if why else {OURS: fought.winner}
+        got = {rule: self._score(pick, outcome) for rule, pick in picks.items()}
+        got |= {OURS: self._score_in_use(outcome)} if why else {}
+        sign = self.setup.metrics[0].sign
+        best = leading_values(self.engine, rank(self.engine, ranked, [outcome]), [outcome]).ravel()
+        best = max(*best, *(sign * score for score in got.values()))
+        before, self.chosen = self.chosen, self.chosen | picks
+        for rule, score in got.items():
+            name, reason = self.chosen[rule].name if rule in self.chosen else "no model", why * (rule == OURS)
+            facts = {
+                "score": score,
+                "regret": best - sign * score,
+                "switched": rule in before and before[rule].name != name,
+            }
+            yield {
+                "as_of": day,
+                "rule": rule,
+                "candidate": name,
+                **facts,
+                "held": bool(reason),
+                "reason": reason,
+            }
