@@ -37,7 +37,7 @@ class Project:
         current = in_use(history)
         facts = pd.DataFrame([dict(week) for week in history], columns=_COLUMNS)
         figures = pd.DataFrame([week.figures for week in history])
-        return facts.assign(in_use=[week is current for week in history]).join(figures, rsuffix="_metric")
+        return pd.concat([facts.assign(in_use=[week is current for week in history]), figures], axis=1)
 
     def champion(self, trusted: Iterable[Any] = (), *, model: bool = True) -> Run:
         """The run whose model is in use: the latest that was neither held nor rolled back."""

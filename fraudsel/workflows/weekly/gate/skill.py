@@ -51,7 +51,7 @@ def labels(trial: Trial) -> Iterator[Check]:
     *earlier, latest = _areas(trial)
     if not earlier:
         return
-    usual, frauds = float(np.median(earlier)), trial.predictions.groupby("fold")["label"].sum().iloc[-1]
+    usual, frauds = float(np.median(earlier)), int(trial.predictions.groupby("fold")["label"].sum().iloc[-1])
     least = usual - max(_LOST * (usual - 0.5), _ERRORS / np.sqrt(12 * frauds))
     passed, text = True, f"AUC is {number(latest)} on the latest fold, against {number(usual)} before."
     if latest < least:
