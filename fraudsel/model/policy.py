@@ -1,5 +1,6 @@
 """What to do with a row, given its probability of fraud and its amount."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import pandas as pd
 from fraudsel.core.arrays import Flags, Floats, Ints
 from fraudsel.core.costs import Costs
 from fraudsel.core.options import Record
+from fraudsel.folds import Fold, Plan
 from fraudsel.metrics import Truth, money
 from fraudsel.model.tally import Tally, days_in
 from fraudsel.model.thresholds import Rule
@@ -16,6 +18,21 @@ from fraudsel.model.thresholds import Rule
 ACTIONS = np.array(["approve", "review", "decline"])
 # The prices tried for a review ask, on an average day, for these multiples of the team's capacity.
 _DEMANDS = np.geomspace(0.6, 3, 25)
+
+
+def day_share(plan: Plan, folds: Sequence[Fold]) -> float:
+    """The part of their days' rows that these folds score: a fifth for a shuffled fold of five, more with repeats."""
+    positions = np.concatenate([fold.test.positions for fold in folds])
+    if plan.timeline is None or folds[0].dates:
+        return len(positions) / np.count_nonzero(np.bincount(positions))
+    day = plan.timeline.time.astype("datetime64[D]")
+    return len(positions) / np.count_nonzero(np.isin(day, np.unique(day[positions])))
+
+
+def _earlier(load: Floats, day: Ints | None) -> Floats:
+    """For each row, the load of the rows before it on its day."""
+    so_far = np.cumsum(load) if day is None else pd.Series(load).groupby(day).cumsum().to_numpy()
+    return np.asarray(so_far - load)
 
 
 @dataclass(frozen=True)
@@ -60,8 +77,8 @@ class Policy(Record):
     def needs_amount(self) -> bool:
         return self.costs is not None and self.costs.missed is None
 
-    def _weigh(self, probability: Floats, amount: Floats | None) -> tuple[Floats, Flags, Floats]:
-        """Each row's expected cost with no review, whether that is by declining it, and what a review would save."""
+    def _weigh(self, probability: Floats, amount: Floats | None) -> tuple[Flags, Floats]:
+        """Whether each row is better declined than approved, and what a review would save on the better of those."""
         assert self.costs is not None
         costs, genuine = self.costs, 1 - probability
         approve = probability * money.losses(costs, amount, len(probability)) + genuine * costs.passed
@@ -69,7 +86,7 @@ class Policy(Record):
         unseen = (
             approve if costs.false_decline is None else np.minimum(approve, genuine * costs.false_decline)
         )
-        return unseen, unseen < approve, unseen - review
+        return unseen < approve, unseen - review
 
     def decide(
         self,
@@ -83,44 +100,57 @@ class Policy(Record):
         if self.costs is None:
             wanted, decline = probability >= self.threshold, np.zeros(len(probability), dtype=bool)
         else:
-            _, decline, gain = self._weigh(probability, amount)
+            decline, gain = self._weigh(probability, amount)
             wanted = gain > self.review_price
         if self.reviews_per_day is not None and wanted.any():
             at = np.flatnonzero(wanted)
             load = np.ones(len(at)) if weight is None else weight[at]
-            so_far = np.cumsum(load) if day is None else pd.Series(load).groupby(day[at]).cumsum().to_numpy()
-            wanted[at] = reviewed_today + so_far <= self.reviews_per_day
+            # A row's own weight has no say: where frauds are kept and the rest sampled, it gives the label away.
+            taken = reviewed_today + _earlier(load, None if day is None else day[at])
+            wanted[at] = taken + 1 <= self.reviews_per_day + 1e-9
         can_decline = self.costs is not None and self.costs.false_decline is not None
         return Choices(wanted | decline, decline & ~wanted if can_decline else None)
 
-    def apply(self, truth: Truth, probability: Floats) -> Choices:
-        return self.decide(probability, truth.amount, truth.day, truth.weight)
+    def apply(self, truth: Truth, probability: Floats, day_share: float = 1.0) -> Choices:
+        """For rows that are ``day_share`` of their days' rows, and so get that share of the places."""
+        policy, places = self, self.reviews_per_day
+        if places is not None and places >= 1 and day_share != 1:
+            policy = self.replace(reviews_per_day=max(round(places * day_share), 1))
+        return policy.decide(probability, truth.amount, truth.day, truth.weight)
 
     def tally(self, truth: Truth, probability: Floats, costs: Costs | None) -> Tally:
         choices = self.apply(truth, probability)
         return Tally.of(truth, choices.alert, costs, choices.declined)
 
-    def _priced(self, truth: Truth, probability: Floats) -> Self:
+    def _priced(self, truth: Truth, probability: Floats, day_share: float) -> Self:
         """With the price at which the team's places save most, by the expected costs, which are the steadier."""
         assert self.reviews_per_day is not None
-        gain = self._weigh(probability, truth.amount)[2]
-        useful, places = gain > 0, self.reviews_per_day * days_in(truth)
+        gain = self._weigh(probability, truth.amount)[1]
+        useful, places = gain > 0, self.reviews_per_day * days_in(truth) * day_share
         rows, probability, gain = truth.take(useful), probability[useful], gain[useful]
         order = np.argsort(-gain)
         cuts = np.searchsorted(np.cumsum(rows.weights[order]), _DEMANDS * places, "right")
-        tried = [
-            self.replace(review_price=float(price)) for price in np.unique(np.append(gain[order], 0)[cuts])
-        ]
-        return max(tried, key=lambda one: (gain * rows.weights)[one.apply(rows, probability).reviewed].sum())
+        prices = np.unique(np.append(gain[order], 0)[cuts])
+
+        def saved(policy: Self) -> float:
+            return float((gain * rows.weights) @ policy.apply(rows, probability, day_share).reviewed)
+
+        return max((self.replace(review_price=float(price)) for price in prices), key=saved)
 
     @classmethod
     def choose(
-        cls, rule: Rule, truth: Truth, probability: Floats, reviews_per_day: float | None = None
+        cls,
+        rule: Rule,
+        truth: Truth,
+        probability: Floats,
+        reviews_per_day: float | None = None,
+        day_share: float = 1.0,
     ) -> Self:
         """The policy that a rule gives on these rows, which are the validation folds'."""
-        threshold, met = rule.choose(truth, probability)
+        threshold, met = rule.choose(truth, probability, day_share)
         costs = rule.costs if rule.text == "least_cost" else None
         policy = cls(
             rule=rule.text, threshold=threshold, met=met, costs=costs, reviews_per_day=reviews_per_day
         )
-        return policy if costs is None or reviews_per_day is None else policy._priced(truth, probability)
+        rationed = costs is not None and reviews_per_day is not None
+        return policy._priced(truth, probability, day_share) if rationed else policy

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fraudsel.core.arrays import Flags
+from fraudsel.core.arrays import Flags, Floats
 from fraudsel.core.costs import Costs
 from fraudsel.core.options import Record
 from fraudsel.metrics import Truth, money
@@ -34,6 +34,14 @@ def rates(alerts: Any, caught: Any, rows: float, frauds: float) -> dict[str, Any
         "specificity": 1 - (alerts - caught) / max(rows - frauds, least),
         "f1": 2 * caught / np.maximum(alerts + frauds, least),
     }
+
+
+def row_costs(costs: Costs, truth: Truth, alert: Flags, declined: Flags | None) -> tuple[Floats, Floats]:
+    """What each row cost, and what approving it would have. A review finds the truth; a declined fraud is free."""
+    alerted, passed = money.per_row(costs, truth)
+    if declined is not None:
+        alerted = np.where(declined, ~truth.label * truth.weights * (costs.false_decline or 0), alerted)
+    return np.where(alert, alerted, passed), passed
 
 
 class Tally(Record):
@@ -82,11 +90,8 @@ class Tally(Record):
             loss = np.fmax(truth.amount, 0) * label * truth.weights
             facts |= {"fraud_amount": float(loss.sum()), "caught_amount": float(loss[alert].sum())}
         if costs:
-            alerted, passed = money.per_row(costs, truth)
-            if declined is not None:
-                alerted = np.where(declined, ~label * truth.weights * (costs.false_decline or 0), alerted)
-            cost = float(np.where(alert, alerted, passed).sum())
-            facts |= {"cost": cost, "savings": float(passed.sum()) - cost}
+            cost, approving_all = (float(each.sum()) for each in row_costs(costs, truth, alert, declined))
+            facts |= {"cost": cost, "savings": approving_all - cost}
         return cls._with_rates(facts)
 
     @classmethod

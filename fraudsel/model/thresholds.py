@@ -73,15 +73,15 @@ class Rule:
             )
         return cls(text, costs, bounds=tuple(bound.groups() for bound in bounds if bound))
 
-    def choose(self, truth: Truth, score: Floats) -> tuple[float, bool]:
-        """The threshold, and whether it meets the rule."""
+    def choose(self, truth: Truth, score: Floats, day_share: float = 1.0) -> tuple[float, bool]:
+        """The threshold, and whether it meets the rule. These rows are ``day_share`` of their days' rows."""
         curve = threshold_curve(truth, score, self.costs)
         merit, met = curve["f1"].to_numpy(), np.ones(len(curve), dtype=bool)
         if self.text == "least_cost":
             merit = -curve["cost"].to_numpy()
         elif self.alerts_per_day is not None:
             alerts = curve["alerts"].to_numpy()
-            merit, met = alerts, alerts <= self.alerts_per_day * days_in(truth)
+            merit, met = alerts, alerts <= self.alerts_per_day * days_in(truth) * day_share
         shortfall = np.zeros(len(curve))
         for name, sign, bound in self.bounds:
             margin = curve[name].to_numpy() - float(bound)

@@ -1,6 +1,5 @@
 """Threshold rules."""
 
-
 import numpy as np
 import pytest
 from hypothesis import given
