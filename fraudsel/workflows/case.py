@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core.arrays import Floats, Ints
-from fraudsel.core.errors import InputError
 from fraudsel.core.findings import Finding
-from fraudsel.core.privacy import masked
-from fraudsel.core.roles import DECLINED, ID, LABEL, ROLES
-from fraudsel.core.settings import Settings
+from fraudsel.core.roles import DECLINED, ROLES
 from fraudsel.core.words import count
 from fraudsel.features.entities import entity_codes
 from fraudsel.folds import TEST, VALIDATION
@@ -26,19 +23,6 @@ from fraudsel.results.case import BaselineRow, Case, Comparison
 from fraudsel.results.judged import Contender, Judged
 from fraudsel.search import columns
 from fraudsel.workflows.setup import Setup
-
-
-def check(tx: pd.DataFrame, settings: Settings) -> None:
-    """Refuse baselines and segments that cannot be used, before any fit."""
-    for option in ("baselines", "segments"):
-        for name in columns.find(tx, option, getattr(settings, option)):
-            if name in (LABEL, ID) or tx[name].dtype.kind in "Mm":
-                raise InputError(
-                    f"{option} names {masked(name)!r}, which is the label, the id or a date. Name a column such as "
-                    + ("a vendor's score or a rule's flag." if option == "baselines" else "the country.")
-                )
-            if option == "baselines" and np.isnan(baselines.numbers_of(name, tx[name])).all():
-                raise InputError(f"The baseline {masked(name)!r} is blank in every row. Check the export.")
 
 
 @dataclass(frozen=True)
