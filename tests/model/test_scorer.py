@@ -33,7 +33,7 @@ def select(orders, model="lightgbm", columns=COLUMNS, **settings):
 
 @pytest.fixture(scope="module")
 def run(orders):
-    return select(orders, entities=ENTITIES, windows=WINDOWS, allow=["email", "device_id"])
+    return select(orders, entities=ENTITIES, windows=WINDOWS)
 
 
 def arriving(orders, start=START):
