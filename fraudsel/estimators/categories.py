@@ -18,6 +18,8 @@ _TOKEN = re.compile(r"#[0-9a-f]{12}")
 # A category's fraud rate is drawn toward the overall one as if by this many more rows.
 _SMOOTHING = 20.0
 _BLOCKS = 5
+# Among this many rows one label hardly counts, while a rate for each block would tell which block a row is in.
+_COMMON = 100
 
 
 def _tokens(values: Iterable[Any]) -> list[str]:
@@ -84,13 +86,28 @@ def _log_odds(rate: Floats) -> Floats:
     return np.log(rate / (1 - rate)).astype(np.float32)
 
 
+def _blocks(in_order: Ints, y: NDArray[Any]) -> list[Ints]:
+    """Runs of rows in time order, since the frauds of one burst tell of each other as of no later fraud.
+
+    If the frauds bunch in that order, as in a table sorted by label, a run's rates would give its labels away.
+    The rows of each class are then dealt out at random.
+    """
+    count = min(_BLOCKS, len(y))
+    runs = np.array_split(in_order, count)
+    if all(y.mean() / 3 <= y[run].mean() <= 2 * y.mean() for run in runs):
+        return runs
+    shuffled = np.random.default_rng(0).permutation(in_order)
+    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+    return [by_class[first::count] for first in range(count)]
+
+
 class EncodeCategories(TransformerMixin, BaseEstimator):
     """Turn the output of `Categories` into numbers, each in its column's place.
 
     A column of up to ``native`` values is left to the classifier. One of up to ``one_hot`` values gets a flag
     for each: the first in its place, the others after the last column. Any other becomes the log-odds of its
-    value's fraud rate, which for a training row is learnt from other rows. The columns ``listed``, by name or
-    position, become plain codes.
+    value's fraud rate, which for a training row of a rare value is learnt from other rows. The columns
+    ``listed``, by name or position, become plain codes.
     """
 
     def __init__(self, native: int = 0, one_hot: int = MOST_ONE_HOT, listed: Sequence[str] = ()) -> None:
@@ -127,16 +144,16 @@ class EncodeCategories(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: pd.DataFrame, y: Any) -> pd.DataFrame:
         from sklearn.base import clone
-        from sklearn.model_selection import StratifiedKFold
 
         if not self.fit(X, y).rated_:
             return self.transform(X)
         codes, y = _code_table(X, self.rated_), np.asarray(y)
         rates = np.empty(codes.shape)
-        # Unshuffled, since the frauds of one burst would tell of each other as no later fraud is told of.
-        for others, block in StratifiedKFold(_BLOCKS).split(codes, y):
-            rates[block] = clone(self.rates_).fit(codes[others], y[others]).transform(codes[block])
-        return self._encoded(X, rates)
+        for block in _blocks(np.argsort(X.index, kind="stable"), y):
+            others = clone(self.rates_).fit(np.delete(codes, block, axis=0), np.delete(y, block))
+            rates[block] = others.transform(codes[block])
+        common = np.column_stack([np.bincount(column)[column] >= _COMMON for column in codes.T])
+        return self._encoded(X, np.where(common, self.rates_.transform(codes), rates))
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         codes = _code_table(X, self.rated_)

@@ -10,6 +10,7 @@ from engine_kit import engine_for, fitted, scored
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import average_precision_score
+from sklearn.model_selection import ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -67,11 +68,24 @@ def test_a_column_that_is_blank_in_training_fails_no_classifier(name):
     assert scored(table, [GRIDS[name]])[0].failure is None
 
 
-def test_a_column_of_unique_values_teaches_nothing():
-    table = shops(20).assign(shop=lambda table: table.index.astype(str))[["shop", "TX_FRAUD"]]
-    encoded = categories.Categories().fit_transform(table[["shop"]])
-    rates = categories.EncodeCategories().fit_transform(encoded, table["TX_FRAUD"])["shop"]
-    assert np.ptp(rates) < 0.01
+@pytest.mark.parametrize("order", ["time", "label"])
+def test_fraud_rates_give_no_training_label_away(order):
+    """The values say nothing. Nor may they beside a column that tells the time, while the fraud rate drifts."""
+    rng, rows = np.random.default_rng(0), 6000
+    y = (rng.random(rows) < np.linspace(0.15, 0.45, rows)).astype(int)
+    device = np.where(rng.random(rows) < 0.7, "common", rng.integers(900, size=rows).astype(str))
+    X = pd.DataFrame({"device": device, "clock": np.arange(rows) + rng.random(rows)})
+    if order == "label":
+        X, y = X.iloc[np.argsort(y, kind="stable")].reset_index(drop=True), np.sort(y)
+    encoded = categories.EncodeCategories().fit_transform(categories.Categories().fit_transform(X), y)
+    learnt = cross_val_score(
+        fs.make("tree", min_samples_leaf=30),
+        encoded,
+        y,
+        cv=ShuffleSplit(3, random_state=0),
+        scoring="roc_auc",
+    )
+    assert learnt.mean() < 0.65  # The drift alone is worth about 0.6.
 
 
 def test_small_categories_and_gaps_are_as_in_scikit_learn():
