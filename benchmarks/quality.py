@@ -59,11 +59,14 @@ def switches():
     weeks, counts, taken, trials = 0, 0, 0, 12
     for seed in range(1, trials + 1):
         tx = fs.simulate(n_cards=600, n_terminals=4000, n_days=250, seed=seed)
-        replay = fs.backtest(tx, [equal], build="handbook", metrics=["average_precision"])
+        replay = fs.backtest(tx, [equal], build="handbook", metrics=["average_precision"], gate=False)
         weeks, counts = weeks + replay.weeks["as_of"].nunique() - 1, counts + replay.summary["switches"]
         project, stump = bench.SCRATCH / f"switch-{seed}", fs.Grid(DecisionTreeClassifier(max_depth=1))
-        fs.reselect(tx, project, [stump], as_of="2018-08-01", build="handbook")
+        fs.reselect(tx, project, [stump], as_of="2018-08-01", build="handbook", gate=False)
         rivals = [stump, fs.Grid(fs.make("random_forest", n_estimators=20, min_samples_leaf=2))]
-        taken += fs.reselect(tx, project, rivals, as_of="2018-08-08", build="handbook").verdict == "switch"
+        taken += (
+            fs.reselect(tx, project, rivals, as_of="2018-08-08", build="handbook", gate=False).verdict
+            == "switch"
+        )
     fact("switches among eight seeds of one recipe", f"in {weeks} weeks: {counts.to_dict()}")
     fact("a forest challenges a stump", f"taken in its first week in {taken} of {trials} projects")

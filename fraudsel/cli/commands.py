@@ -110,6 +110,20 @@ def score(
     return Answer(facts_text(facts, findings), facts | told)
 
 
+@command(Inputs)
+def explain(
+    run: Stored,
+    data: Data,
+    transaction: Annotated[str, typer.Argument(help="The transaction's id.", metavar="ID")],
+    request: Request,
+    accept_day: Accept = None,
+) -> Answer:
+    """Say why a transaction got its score."""
+    from fraudsel.cli.scores import explain_one
+
+    return explain_one(run, data, request, transaction, accept_day or [])
+
+
 @command(Inputs, Settings)
 def refit(run: Stored, data: Data, out: Out, request: Request) -> Answer:
     """Fit a stored winner's recipe again, on newer rows or after an upgrade of the libraries."""

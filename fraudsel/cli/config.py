@@ -12,7 +12,7 @@ from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.options import Flag, Names, Options, listed
 from fraudsel.core.roles import ROLES
 from fraudsel.core.schema import ReadOptions
-from fraudsel.core.weekly_settings import WeeklySettings
+from fraudsel.core.weekly_settings import BacktestSettings, WeeklySettings
 
 # A short name, or a table of "name" and fixed parameters.
 Estimator = str | dict[str, Any]
@@ -85,8 +85,8 @@ class Config(Section):
 
 
 def _sorted_out(table: dict[str, Any], folder: Path) -> Config:
-    """A key is a field's name, or its flag's."""
-    groups = (Inputs, WeeklySettings)
+    """A key is a field's name, or its flag's. Trust comes from --plugin alone."""
+    groups = (Inputs, WeeklySettings, BacktestSettings)
     spelt = {
         one.name[2:].replace("-", "_"): one.field
         for group in groups
@@ -94,7 +94,7 @@ def _sorted_out(table: dict[str, Any], folder: Path) -> Config:
         if not one.flag.key
     }
     spelt = {key: name for key, name in spelt.items() if "/" not in key}
-    spelt |= {name: name for group in groups for name in group.model_fields}
+    spelt |= {name: name for group in groups for name in group.model_fields if name != "trusted"}
     sections: dict[str, Any] = {
         name: table.pop(name) for name in ("folds", "grids", "study") if name in table
     }

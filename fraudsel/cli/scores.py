@@ -1,5 +1,6 @@
-"""The work of `fraudsel score`."""
+"""The work of `fraudsel score` and `fraudsel explain`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from fraudsel.cli.request import Request
+from fraudsel.cli.shell import Answer
+from fraudsel.cli.text import facts_text, lines
 from fraudsel.core import clock
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import write_table
@@ -21,6 +24,7 @@ from fraudsel.workflows.weekly.project import Project
 
 # Read beyond the look-back, so that a missing day has the weeks around it to be compared with.
 _SPARE_DAYS = 14
+_REASONS_SHOWN = 8
 
 
 def open_run(folder: Path, trusted: list[Any], *, model: bool = True) -> tuple[Run, list[str]]:
@@ -98,3 +102,20 @@ def score_files(
     }
     notes = [Finding("reading", "note", note) for note in reading(tx).notes]
     return facts | about, worst_first([*scored.findings, *notes])
+
+
+def explain_one(
+    folder: Path, data: list[str], request: Request, transaction: str, accepted: list[str]
+) -> Answer:
+    run, remembered = open_run(folder, request.trusted)
+    table = run.explain(read_for(run, data, request, None), transaction, accept_days=[*remembered, *accepted])
+    outcome = {name: table.attrs[name] for name in ("score", "alert", "action") if name in table.attrs}
+    strongest = table.loc[table["contribution"].abs().nlargest(_REASONS_SHOWN).index].sort_index()
+    reasons = [
+        (f"{push:+.2f}", reason)
+        for push, reason in zip(strongest["contribution"], strongest["reason"], strict=True)
+    ]
+    text = f"{facts_text(outcome)}\n\nWhat moved its score most, up (+) and down (-):\n{lines(reasons)}"
+    return Answer(
+        text, table.attrs | {"features": json.loads(table.to_json(orient="records", double_precision=15))}
+    )

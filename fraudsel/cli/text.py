@@ -21,7 +21,10 @@ def lines(pairs: Sequence[Line]) -> str:
     wrap = textwrap.TextWrapper(
         110, subsequent_indent=" " * width, break_long_words=False, break_on_hyphens=False
     )
-    return "\n".join(wrap.fill(f"{name:<{width}}{value}") for name, value in pairs)
+    # A verdict stays on one line, which is what a job's mail or log shows first.
+    return "\n".join(
+        (str if name == "Verdict" else wrap.fill)(f"{name:<{width}}{value}") for name, value in pairs
+    )
 
 
 def _threshold(decision: "Decision") -> str:
@@ -40,15 +43,15 @@ def _outcome(run: "Results") -> Iterator[Line]:
 
     record, headline = run.record, Headline.of(run)
     done = headline.decision
+    for one in sorted(record.comparisons, key=lambda one: one is not record.hardest):
+        yield "Baseline", f"{one.sentence} {one.money}".strip()
     yield "Model", f"{run.best.label}, of {count(len(run.candidates), 'candidate')}"
     figures = ", ".join(f"{run.titles[name]} {value:,.3f}" for name, value in headline.values.items())
     yield "How good", f"{figures}, on {headline.source}{' (optimistic)' * bool(headline.optimistic)}"
     yield "Threshold", _threshold(record.decision)
     saved = "" if done.savings is None else f", saving {done.savings:,.0f}"
-    yield (
-        "Alerts",
-        f"{count(done.alerts, 'alert')} caught {done.caught:,.0f} of {count(done.frauds, 'fraud')}{saved}",
-    )
+    caught = f"{count(done.alerts, 'alert')} caught {done.caught:,.0f} of {count(done.frauds, 'fraud')}"
+    yield "Alerts", caught + saved + f", on {headline.counted_on}" * bool(headline.counted_on)
     if done.declines is not None:
         yield (
             "Actions",

@@ -61,6 +61,10 @@ def why_optimistic(results: Results) -> str:
     return ", and ".join(reasons)
 
 
+def _spelt(text: str) -> str:
+    return re.sub(r"\d{4}-\d\d-\d\d", lambda found: words.day(found[0]), text)
+
+
 @dataclass(frozen=True)
 class Headline:
     """``source`` says where the figures come from, and ``optimistic`` why they flatter, if they do."""
@@ -75,6 +79,8 @@ class Headline:
     days: int | None
     """Days to divide the alerts by. Shuffled folds hold a part of every day, and so give no daily figure."""
     no_skill: float | None
+    counted_on: str = ""
+    """The days of ``decision``, where they are not those of ``source``."""
 
     @classmethod
     def of(cls, results: Results) -> "Headline":
@@ -93,12 +99,11 @@ class Headline:
         if record.weekly:
             good = record.weekly.how_good
             why = (why or "its folds were also used to choose it") * (good.source == "optimistic")
-            source = re.sub(r"\d{4}-\d\d-\d\d", lambda found: words.day(found[0]), good.text)
+            source, counted_on = _spelt(good.text), _spelt(good.counted_on or "")
             if good.values != values:
                 floor = _no_skill_of(results, metric, good.decision)
-                return cls(
-                    source, why, good.values, good.spread, good.decision, [], good.decision.days, floor
-                )
+                done = good.decision
+                return cls(source, why, good.values, good.spread, done, [], done.days, floor, counted_on)
         else:
             used = _judged_folds(results)
             source += f" of {words.span(used[0].test_first, used[-1].test_last)}" if results.dated else ""

@@ -16,6 +16,7 @@ from fraudsel.model.drift import Drift
 from fraudsel.model.policy import Policy
 from fraudsel.model.spec import FoldRecord, ModelSpec
 from fraudsel.model.tally import Tally
+from fraudsel.results.case import Case
 from fraudsel.results.weekly import Weekly
 from fraudsel.search.records import Discovery
 
@@ -97,7 +98,7 @@ class Decision(Policy):
     test: Tally | None = None
 
 
-class RunRecord(Record):
+class RunRecord(Case):
     """Everything about a run but its two tables and its fitted pipelines."""
 
     format: int = FORMAT

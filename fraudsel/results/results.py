@@ -50,6 +50,15 @@ class Results(Tables):
         return dict(self.record.entities)
 
     @property
+    def baselines(self) -> pd.DataFrame:
+        """A row per baseline and metric: its ``value``, the ``model``'s, and the interval of the model's lead."""
+        return self.record.baseline_table()
+
+    def by_segment(self) -> pd.DataFrame:
+        """A row per segment: its rows, frauds, metrics, alert rate and false-alert rate, and their intervals."""
+        return self.record.segment_table(list(self.titles))
+
+    @property
     def findings(self) -> list[Finding]:
         """All that the run has to tell, worst first. Each has a ``code``, a ``severity``, a ``text`` and a ``mend``."""
         return list(self.record.findings)

@@ -13,7 +13,7 @@ from fraudsel.engine.engine import Engine
 from fraudsel.folds import TEST, VALIDATION, Fold
 from fraudsel.metrics import Metric, Predictions, Truth
 from fraudsel.model.calibration import Calibration
-from fraudsel.model.policy import Policy
+from fraudsel.model.policy import Policy, day_share
 from fraudsel.model.tally import Tally
 from fraudsel.results import truth_of
 from fraudsel.results.record import Decision, FoldThreshold
@@ -30,8 +30,8 @@ def _rows(setup: Setup, fold: Fold, raw_score: Floats) -> pd.DataFrame:
 
 
 def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFrame, Decision]:
-    frames, bounded, rule = [], False, setup.rule
-    for fold in setup.plan.stage(VALIDATION) + setup.plan.stage(TEST):
+    frames, bounded, rule, plan = [], False, setup.rule, setup.plan
+    for fold in plan.stage(VALIDATION) + plan.stage(TEST):
         made = engine.predictions(winner, fold)
         raw = (
             made.probability
@@ -45,15 +45,18 @@ def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFram
     truth, raw = truth_of(validation), validation["raw_score"].to_numpy()
     calibration = Calibration.fit(raw, truth.label, bounded=bounded, weight=truth.weight)
     rows.insert(3, "score", calibration(rows["raw_score"].to_numpy()))
-    policy = Policy.choose(rule, truth, rows["score"].to_numpy()[: len(raw)], setup.settings.reviews_per_day)
+    share = {stage: day_share(plan, plan.stage(stage)) for stage in (VALIDATION, TEST) if plan.stage(stage)}
+    places = setup.settings.reviews_per_day
+    policy = Policy.choose(rule, truth, rows["score"].to_numpy()[: len(raw)], places, share[VALIDATION])
     chosen, tallies = [], dict[str, Any]()
     for stage, part in rows.groupby("stage", sort=False):
         facts = truth_of(part)
-        choices = policy.apply(facts, part["score"].to_numpy())
+        choices = policy.apply(facts, part["score"].to_numpy(), share[stage])
         chosen.append(pd.DataFrame(choices.columns, index=part.index))
         tallies[stage] = Tally.of(facts, choices.alert, rule.costs, choices.declined)
     levels = [
-        rule.choose(truth_of(part), part["raw_score"].to_numpy()) for _, part in validation.groupby("fold")
+        rule.choose(truth_of(part), part["raw_score"].to_numpy(), day_share(plan, [fold]))
+        for fold, (_, part) in zip(plan.stage(VALIDATION), validation.groupby("fold"), strict=True)
     ]
     by_fold = [FoldThreshold(raw_threshold=level, met=met) for level, met in levels]
     decision = Decision(**dict(policy), calibration=calibration, by_fold=by_fold, **tallies)
@@ -61,13 +64,19 @@ def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFram
 
 
 def as_deployed(
-    metrics: list[Metric], costs: Costs | None, policy: Policy, truth: Truth, raw: Floats, probability: Floats
+    metrics: list[Metric],
+    costs: Costs | None,
+    policy: Policy,
+    truth: Truth,
+    raw: Floats,
+    probability: Floats,
+    share: float = 1.0,
 ) -> dict[str, float]:
     """Each metric of a model as it is stored: with its calibrated probabilities, and its policy's alerts.
 
-    A metric that cannot be computed is left out, as it is in the search.
+    A metric that cannot be computed is left out, as it is in the search. ``share`` is the rows' `day_share`.
     """
-    choices = policy.apply(truth, probability)
+    choices = policy.apply(truth, probability, share)
     made, tally = (
         Predictions(raw, choices.alert, probability),
         Tally.of(truth, choices.alert, costs, choices.declined),
@@ -96,7 +105,15 @@ def headline(
         values = dict(engine.outcomes[winner.name, fold].values[stage])
         if restated:
             part = rows[(rows["stage"] == stage) & (rows["fold"] == fold.index)]
-            scores = (part[name].to_numpy() for name in ("raw_score", "score"))
-            values |= as_deployed(restated, setup.settings.costs, decision, truth_of(part), *scores)
+            raw, score = (part[name].to_numpy() for name in ("raw_score", "score"))
+            values |= as_deployed(
+                restated,
+                setup.settings.costs,
+                decision,
+                truth_of(part),
+                raw,
+                score,
+                day_share(setup.plan, [fold]),
+            )
         by_fold.append(values)
     return fold_means(by_fold)

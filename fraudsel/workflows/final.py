@@ -21,7 +21,7 @@ from fraudsel.folds import FINAL, TEST, VALIDATION, Fold, Plan, Rows
 from fraudsel.folds.health import daily_counts
 from fraudsel.model import drift, explain
 from fraudsel.model.model import Model
-from fraudsel.model.policy import Policy
+from fraudsel.model.policy import Policy, day_share
 from fraudsel.model.profile import Profile, typical_rows
 from fraudsel.model.spec import FoldRecord, ModelSpec
 from fraudsel.results.record import Decision
@@ -91,16 +91,12 @@ def fit(setup: Setup, engine: Engine, winner: Candidate, decision: Decision) -> 
 
 def vote_scores(setup: Setup, model: Model) -> dict[str, float]:
     """The vote's own mean on the test folds, none of whose rows its members saw."""
-    values = []
+    values, costs = [], setup.settings.costs
     for fold in setup.plan.stage(TEST):
-        raw, truth = (
-            model.decision_function(setup.dataset.matrix(fold.test.positions)),
-            setup.dataset.truth(fold.test),
-        )
+        raw = model.decision_function(setup.dataset.matrix(fold.test.positions))
+        truth, share = setup.dataset.truth(fold.test), day_share(setup.plan, [fold])
         values.append(
-            as_deployed(
-                setup.metrics, setup.settings.costs, model.spec.policy, truth, raw, model.calibration(raw)
-            )
+            as_deployed(setup.metrics, costs, model.spec.policy, truth, raw, model.calibration(raw), share)
         )
     return fold_means(values)
 

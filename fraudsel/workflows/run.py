@@ -37,10 +37,9 @@ class Run(Results):
         figures = ", ".join(
             f"{name} {value:.3f}" for name, value in (record.test or record.validation).items()
         )
-        problems = "".join(
-            f"\n  {finding.text}" for finding in self.findings if finding.severity == "problem"
-        )
-        remarks = ", optimistic" * record.optimistic + problems
+        said = [record.hardest.sentence] if record.hardest else []
+        said += [finding.text for finding in self.findings if finding.severity == "problem"]
+        remarks = ", optimistic" * record.optimistic + "".join(f"\n  {one}" for one in dict.fromkeys(said))
         return (
             f"<Run: {self.best.label} won among {len(self.candidates)}; {self.judged_on} {figures}{remarks}>"
         )
@@ -114,6 +113,15 @@ class Run(Results):
     ) -> pd.DataFrame:
         """Each day's k most suspect cards among the rows that `score` scores, with the main reasons."""
         return explain.top_cards(self.model, self._scored(tx, start, accept_days, labels), k)
+
+    def explain(
+        self, tx: pd.DataFrame, transaction_id: Any, *, accept_days: Iterable[Day] = (), labels: Any = None
+    ) -> pd.DataFrame:
+        """Why one transaction got its score: each ``feature``, its ``value``, its ``contribution`` and a ``reason``.
+
+        The largest contribution comes first. ``attrs`` holds the score and the alert.
+        """
+        return explain.explain(self.model, tx, transaction_id, accept_days=accept_days, labels=labels)
 
     def scorer(self, history: pd.DataFrame, *, labels: Any = None, accept_days: Iterable[Day] = ()) -> Scorer:
         """A scorer of one payment at a time, which starts from these raw rows and remembers those that follow."""

@@ -25,6 +25,7 @@ from fraudsel.search.choose import Choice, choose
 from fraudsel.search.grid import rebuild
 from fraudsel.search.unused import left_on_the_table
 from fraudsel.workflows import decide, describe, final
+from fraudsel.workflows.case import make_case
 from fraudsel.workflows.setup import Setup, prepare
 
 _REASONS_SHOWN = 3
@@ -87,8 +88,8 @@ def conclude(setup: Setup, engine: Engine, choice: Choice, winner: Candidate) ->
             "so mend that candidate or take it out of the grid."
         )
     predictions, decision = decide.decide(setup, engine, winner)
-    unused, left = _unused(setup)
-    findings = [*setup.findings, *choice.findings, *describe.fit_findings(setup, engine), *left]
+    (case, of_case), (unused, left) = make_case(setup, predictions), _unused(setup)
+    findings = [*setup.findings, *choice.findings, *describe.fit_findings(setup, engine), *of_case, *left]
     if not decision.met:
         text = f"No threshold meets {decision.rule} on the validation folds; the nearest miss is used."
         findings.append(Finding("threshold_not_met", "warning", text))
@@ -99,6 +100,7 @@ def conclude(setup: Setup, engine: Engine, choice: Choice, winner: Candidate) ->
         vote_test = final.vote_scores(setup, model) if model.spec.vote else None
         findings += final.findings(model, vote_test)
     record = RunRecord(
+        **dict(case),
         best=winner.name,
         test=decide.headline(setup, engine, winner, predictions, decision, TEST),
         validation=decide.headline(setup, engine, winner, predictions, decision, VALIDATION),

@@ -29,6 +29,7 @@ from fraudsel.search.grid import Grid, expand
 from fraudsel.search.leaks import refuse_leaks
 from fraudsel.search.portfolio import LONGEST_DAYS, portfolio
 from fraudsel.search.records import Discovery, Sizing
+from fraudsel.workflows.case_inputs import check_case
 
 Grids = Grid | Sequence[Grid] | None
 
@@ -213,7 +214,7 @@ def prepare(
     candidates = expand(own, settings.seed) if own else list(only)
     metrics, rule = _metrics(tx, settings), _rule(tx, settings)
     findings = weight_findings(metrics) if WEIGHT in tx else []
-    columns.find(tx, "segments", settings.segments)
+    check_case(tx, settings)
     plan = make_plan(
         tx, settings, latest_only=latest_only, given=given, window=_longest_fixed_window(candidates)
     )

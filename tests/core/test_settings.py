@@ -24,8 +24,9 @@ def test_help_shows_every_option(name, options):
 
 
 def test_every_option_is_a_key_of_the_config_file(tmp_path):
-    (tmp_path / "all.toml").write_text("\n".join(f"{name} = 1" for name in WeeklySettings.model_fields))
-    assert set(config.load(tmp_path / "all.toml").options) == set(WeeklySettings.model_fields)
+    names = set(WeeklySettings.model_fields) - {"trusted"}
+    (tmp_path / "all.toml").write_text("\n".join(f"{name} = 1" for name in names))
+    assert set(config.load(tmp_path / "all.toml").options) == names
 
 
 @pytest.mark.parametrize(
