@@ -16,6 +16,7 @@ from fraudsel.folds import PrequentialSplit
 from fraudsel.folds.health import accepted_days
 from fraudsel.store import projects
 from fraudsel.store.projects import ProjectState, Week
+from fraudsel.workflows import tracking
 from fraudsel.workflows.keywords import takes_project_and
 from fraudsel.workflows.run import Run, load_run
 from fraudsel.workflows.setup import Grids, Setup, as_grids, dated_inputs, prepare
@@ -133,4 +134,4 @@ def reselect(tx: pd.DataFrame, project: StrPath, grids: Grids = None, **settings
         if options.keep_weeks:
             keep.prune(folder, history, options.keep_weeks)
         projects.publish(folder, history[-1])
-    return week
+    return replace(week, run=tracking.logged(week.run, options.mlflow))

@@ -82,7 +82,7 @@ def _findings(outcome: _Outcome, standing: Standing, verdict: Verdict) -> Iterat
     if verdict == "hold":
         stays = f"the model of {day(current.as_of)} stays in use" if current else "no model is in use"
         mend = "Mend the cause and run again or, to use it all the same, pass --force (force=True)."
-        yield Finding("held", "problem", f"This week's model is held, and {stays}.", mend)
+        yield Finding("held", "problem", f"This week's model is held, and {stays}. {failed}", mend)
     elif failed:
         yield Finding("forced", "warning", "This model failed the gate, and was forced into use.")
     for check in outcome.checks:

@@ -5,10 +5,11 @@ Each span of days is set against the same weekdays of earlier weeks, so that a w
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 
 from fraudsel.core.arrays import codes, is_text, spaced
 from fraudsel.core.clock import DAY
@@ -16,18 +17,18 @@ from fraudsel.core.errors import InputError
 from fraudsel.core.privacy import masked
 from fraudsel.core.roles import AMOUNT
 from fraudsel.core.words import amount, percent, some, span
-from fraudsel.model import explain
+from fraudsel.folds import VALIDATION, Rows
 from fraudsel.results.weekly import Check
-from fraudsel.workflows.weekly.gate.trial import Span, Trial, features_for
+from fraudsel.workflows.weekly.gate.trial import Fitted, Span, Trial, features_for
 
 _EARLIER_WEEKS, _SAMPLE_ROWS = 4, 3000
 # A share has collapsed below this part of the usual, if the usual would have given this many rows.
 _COLLAPSE, _TELLING_ROWS = 0.1, 30
-# A model leans on the features that have this part of the importance of its strongest.
-_LEANS = 0.2
+# A model leans on some features if it loses this share of its average precision without them.
+_LEANS = 0.05
 _OTHER_UNIT = 10
 # The alerts are far from those expected by this factor: in the last week, and on its last day.
-_FAR = {7: 4, 1: 10}
+_FAR = {7: 5, 1: 10}
 _ERRORS, _ENOUGH_ALERTS = 4, 200
 
 
@@ -70,29 +71,37 @@ def _varied(column: pd.Series) -> float:
     return float(np.sum(values != np.sort(values)[len(values) // 2]) / len(column)) if len(values) else 0.0
 
 
-def _leant_on(trial: Trial) -> set[str]:
-    """By the new model or the one in use, on earlier rows: where a feature is blank, it moves no score."""
-    setup, found = trial.setup, set[str]()
-    positions = spaced(np.concatenate([fold.test.positions for fold in setup.plan.folds]), 20_000)
-    for fitted in filter(None, [trial.new, trial.stored]):
-        with suppress(InputError):  # The model in use may need a column that has gone.
-            X = features_for(setup, fitted.model, positions)
-            shares = explain.importance(fitted.model, X, fitted.model.decision_function(X))
-            found |= {name for name, share in shares.items() if share > _LEANS * max(shares.values())}
-    return found
+def _leans_on(trial: Trial, fitted: Fitted, names: list[str]) -> bool:
+    """Whether shuffling these features costs a model average precision, on days before they were lost."""
+    folds = [*islice(trial.unseen_by(fitted), _EARLIER_WEEKS)][::-1]
+    folds = folds or [fold.test for fold in trial.setup.plan.stage(VALIDATION)]
+    rows = Rows(*(np.concatenate([getattr(one, part) for one in folds]) for part in ("positions", "label")))
+    rows = rows.take(np.union1d(np.flatnonzero(rows.label), spaced(np.arange(len(rows)), 50_000)))
+    try:
+        X = features_for(trial.setup, fitted.model, rows.positions)
+    except InputError:  # The model in use needs a column that has gone.
+        return False
+    order = np.random.default_rng(0).permutation(len(X))
+    shuffled = X.assign(**{name: X[name].array[order] for name in names if name in X})
+    whole, without = (
+        average_precision_score(rows.label, fitted.model.decision_function(one)) for one in (X, shuffled)
+    )
+    return bool(without < (1 - _LEANS) * whole)
 
 
 def features(trial: Trial) -> Iterator[Check]:
+    """The model in use is asked too, since one that has trained on blank days leans on nothing there."""
+
     def varied(days: Span) -> pd.Series:
         return pd.Series({name: _varied(column) for name, column in _sample(trial, days).items()})
 
-    gone = _collapses(trial, varied)
-    leant_on, describe = _leant_on(trial) if gone else set(), trial.setup.dataset.features.describe
-    listed = [f"{masked(describe(name))}, {on}" for name, (on, _) in gone.items() if name in leant_on]
+    gone, describe = _collapses(trial, varied), trial.setup.dataset.features.describe
+    lost = bool(gone) and any(_leans_on(trial, one, [*gone]) for one in (trial.new, trial.stored) if one)
+    listed = some([f"{masked(describe(name))}, {on}" for name, (on, _) in gone.items()], 2)
     text = "No feature that the model leans on has gone blank or constant."
-    if listed:
-        text = f"The model leans on what has gone blank or constant: {some(listed, 2)}."
-    yield Check(name="features", passed=not listed, text=text)
+    if lost:
+        text = f"The model leans on what has gone blank or constant: {listed}."
+    yield Check(name="features", passed=not lost, text=text)
 
 
 def ids(trial: Trial) -> Iterator[Check]:

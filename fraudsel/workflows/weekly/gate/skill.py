@@ -1,7 +1,7 @@
 """The checks that need labels: against chance, against the weeks before, and against the model in use."""
 
 from collections.abc import Iterator
-from itertools import count, islice, takewhile
+from itertools import islice
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -66,17 +66,6 @@ def labels(trial: Trial) -> Iterator[Check]:
     yield Check(name="labels", passed=bool(passed), text=text)
 
 
-def _unseen_by(trial: Trial, *models: Fitted) -> Iterator[Rows]:
-    """The mature folds that none of the models trained on, latest first."""
-    cv, last = trial.setup.plan.cv, trial.setup.plan.folds[-1].dates
-    assert last
-    for start in takewhile(trial.has, (last.test_start - back * cv.test_days * DAY for back in count())):
-        dates = cv.around(start, trial.as_of)
-        unseen = all(dates.test_end <= first or start >= end for first, end in (m.trained for m in models))
-        if unseen and (rows := trial.timeline.scored(dates)).has_both_classes:
-            yield rows
-
-
 def _made(trial: Trial, fitted: Fitted, rows: Rows) -> Predictions:
     raw, probability = scores_of(trial.setup, fitted.model, rows.positions)
     return Predictions(raw, probability >= fitted.model.threshold, probability)
@@ -87,7 +76,7 @@ def _rivals(trial: Trial, stored: Fitted) -> list[tuple[Rows, Predictions]]:
 
     Where its window holds every day, its fit for the latest fold stands in for it.
     """
-    if shared := [*islice(_unseen_by(trial, stored, trial.new), _SHARED_FOLDS)]:
+    if shared := [*islice(trial.unseen_by(stored, trial.new), _SHARED_FOLDS)]:
         return [(rows, _made(trial, trial.new, rows)) for rows in shared]
     fold = [one for one in trial.setup.plan.folds if one not in trial.setup.plan.left_out][-1]
     unseen = fold.dates and fold.dates.test_start >= stored.trained[1]
@@ -104,7 +93,7 @@ def _against(trial: Trial, stored: Fitted, metric: Metric) -> Check:
     gap = metric.sign * (old - new)
     worse = gap > _LOST * abs(old - floor) and gap > _ERRORS * cluster_error(metric, paired)
     figures = f"{metric.title} is {number(new)} against {number(old)}, on days that neither trained on"
-    if worse and (latest := next(_unseen_by(trial, stored), None)):
+    if worse and (latest := next(trial.unseen_by(stored), None)):
         # Those days may lie before a change of pattern, where the older model is bound to win.
         now = metric.compute(truth(latest), _made(trial, stored, latest))
         if metric.sign * (old - now) > gap / 2:

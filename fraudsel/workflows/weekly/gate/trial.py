@@ -1,7 +1,9 @@
 """What the gate's checks look at."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, takewhile
 from typing import Self
 
 import numpy as np
@@ -90,6 +92,16 @@ class Trial:
     def has(self, day: np.datetime64) -> bool:
         """Whether features were built from this day on."""
         return day >= self.timeline.first_day and self.timeline.row_at(day) >= self.setup.dataset.first_row
+
+    def unseen_by(self, *models: Fitted) -> Iterator[Rows]:
+        """The mature folds that none of the models trained on, latest first."""
+        cv, last = self.setup.plan.cv, self.setup.plan.folds[-1].dates
+        assert last
+        for start in takewhile(self.has, (last.test_start - back * cv.test_days * DAY for back in count())):
+            dates, windows = cv.around(start, self.as_of), [one.trained for one in models]
+            unseen = all(dates.test_end <= first or start >= end for first, end in windows)
+            if unseen and (rows := self.timeline.scored(dates)).has_both_classes:
+                yield rows
 
     @cached_property
     def latest(self) -> Rows:
