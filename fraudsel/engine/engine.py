@@ -161,7 +161,9 @@ class Engine:
                 targets = self._ledger.targets(candidate, fold)
                 trees[start] = partial(self._rows, chain, fold, days, targets, get_config()), Node()
             trees[start][1].add(chain, partial(received, candidate, fold))
+        threads.release_memory()
         threads.run(self._walk.jobs(list(trees.values())), self._pool.threads)
+        threads.release_memory()
         self.fits += len(pairs)
 
     def predictions(self, candidate: Candidate, fold: Fold) -> Predictions:
@@ -192,6 +194,8 @@ class Engine:
                 state = advance(state, *step)
             state = advance(state, name, with_threads(classifier, self.cores if spread else 1), last=True)
         pipeline = Pipeline(list(state.fitted))
+        del state
+        threads.release_memory()
         if spread:
             pipeline[-1].set_params(n_jobs=classifier.n_jobs)
         forget_requests(pipeline)

@@ -51,6 +51,12 @@ def noting(notes: list[str]) -> Iterator[None]:
         notes.append(UNCONVERGED)
 
 
+def release_memory() -> None:
+    """glibc keeps what each thread has freed for that thread, which on a wide table adds up to gigabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 def _interrupt(thread: int) -> None:
     """Stop a thread as Ctrl-C stops the main one: at its next line of Python, so between two trees."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
