@@ -56,7 +56,9 @@ def _figures(rng, clustered):
     home = pd.Series(rng.choice(list(SHARES), len(judged.fold), p=list(SHARES.values()))[judged.truth.card])
     parts, findings = segments.break_down({"home": home}, judged, metrics, model)
     for part in parts:
-        found |= {f"{part.value} {name}": (one.value, one.low, one.high) for name, one in part.figures.items()}
+        found |= {
+            f"{part.value} {name}": (one.value, one.low, one.high) for name, one in part.figures.items()
+        }
     return found, bool(findings)
 
 
@@ -137,11 +139,20 @@ def decisions():
             f"95% intervals, frauds clustered by {clustered or 'nothing'}",
             f"cover {spans[0]} against a baseline, and {spans[1]} in segments; false findings in {alarms:.1%} of runs",
         )
-    for costs in (fs.Costs(alert=5, false_decline=20), fs.Costs(alert=5, false_decline=100), fs.Costs(alert=5)):
-        gaps = {n: np.mean([policy_gap(costs, n, seed=seed) for seed in range(5)]) for n in (None, 100, 30, 10, 3)}
+    for costs in (
+        fs.Costs(alert=5, false_decline=20),
+        fs.Costs(alert=5, false_decline=100),
+        fs.Costs(alert=5),
+    ):
+        gaps = {
+            n: np.mean([policy_gap(costs, n, seed=seed) for seed in range(5)]) for n in (None, 100, 30, 10, 3)
+        }
         said = ", ".join(f"{gap:.1%} with {places or 'unlimited'}" for places, gap in gaps.items())
         fact(f"Policy, false decline {costs.false_decline}", f"dearer than the best by {said} reviews a day")
     for per_day, name, grids in ((100, "one model", [fs.make("lightgbm")]), (100, "the portfolio", None),
                                  (600, "the portfolio", None)):  # fmt: skip
         whole, added = added_time(per_day, grids)
-        fact(f"A baseline and two segments, {per_day} orders a day, {name}", f"add {added / whole:.1%} CPU time")
+        fact(
+            f"A baseline and two segments, {per_day} orders a day, {name}",
+            f"add {added / whole:.1%} CPU time",
+        )

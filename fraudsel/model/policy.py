@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from fraudsel.core.arrays import Flags, Floats, Ints
 from fraudsel.core.costs import Costs
 from fraudsel.core.options import Record
 from fraudsel.folds import Fold, Plan
 from fraudsel.metrics import Truth, money
+from fraudsel.model.places import Demand, seated
 from fraudsel.model.tally import Tally, days_in
 from fraudsel.model.thresholds import Rule
 
@@ -24,15 +24,9 @@ def day_share(plan: Plan, folds: Sequence[Fold]) -> float:
     """The part of their days' rows that these folds score: a fifth for a shuffled fold of five, more with repeats."""
     positions = np.concatenate([fold.test.positions for fold in folds])
     if plan.timeline is None or folds[0].dates:
-        return len(positions) / np.count_nonzero(np.bincount(positions))
+        return len(positions) / int(np.count_nonzero(np.bincount(positions)))
     day = plan.timeline.time.astype("datetime64[D]")
-    return len(positions) / np.count_nonzero(np.isin(day, np.unique(day[positions])))
-
-
-def _earlier(load: Floats, day: Ints | None) -> Floats:
-    """For each row, the load of the rows before it on its day."""
-    so_far = np.cumsum(load) if day is None else pd.Series(load).groupby(day).cumsum().to_numpy()
-    return np.asarray(so_far - load)
+    return len(positions) / int(np.count_nonzero(np.isin(day, np.unique(day[positions]))))
 
 
 @dataclass(frozen=True)
@@ -72,6 +66,7 @@ class Policy(Record):
     costs: Costs | None = None
     reviews_per_day: float | None = None
     review_price: float = 0.0
+    demand: Demand | None = None
 
     @property
     def needs_amount(self) -> bool:
@@ -95,19 +90,22 @@ class Policy(Record):
         day: Ints | None = None,
         weight: Floats | None = None,
         reviewed_today: float = 0,
+        hour: Floats | None = None,
     ) -> Choices:
         """For rows in time order. A caller that decides row by row passes the day's reviews so far."""
+        paced = None if hour is None else self.demand
         if self.costs is None:
             wanted, decline = probability >= self.threshold, np.zeros(len(probability), dtype=bool)
         else:
             decline, gain = self._weigh(probability, amount)
-            wanted = gain > self.review_price
+            wanted = gain > (0 if paced and self.reviews_per_day else self.review_price)
         if self.reviews_per_day is not None and wanted.any():
             at = np.flatnonzero(wanted)
-            load = np.ones(len(at)) if weight is None else weight[at]
-            # A row's own weight has no say: where frauds are kept and the rest sampled, it gives the label away.
-            taken = reviewed_today + _earlier(load, None if day is None else day[at])
-            wanted[at] = taken + 1 <= self.reviews_per_day + 1e-9
+            needed, load = np.ones(len(at)), np.ones(len(at)) if weight is None else weight[at]
+            if paced is not None and hour is not None:
+                needed = np.maximum(paced.rivals(gain[at], hour[at]), 1)
+            days = np.zeros_like(at) if day is None else day[at]
+            wanted[at] = seated(needed, load, days, self.reviews_per_day - reviewed_today)
         can_decline = self.costs is not None and self.costs.false_decline is not None
         return Choices(wanted | decline, decline & ~wanted if can_decline else None)
 
