@@ -67,6 +67,27 @@ def undated_run():
     return fs.select(table, grids, features=["*"], holdout=None, search="race", refit=False, n_jobs=1)
 
 
+@cache
+def full_run():
+    """Online orders with every option: entities, weights, declines, baselines, segments and three actions."""
+    orders = fs.simulate_orders(orders_per_day=200, n_days=70)
+    orders = orders.assign(rule=orders["amount_eur"] > 200, w=2 - orders["chargeback"])
+    roles = {"time": "created_at", "label": "chargeback", "amount": "amount_eur", "card": "card_id"}
+    tx = fs.as_transactions(orders, roles | {"id": "order_id", "declined": "status", "weight": "w"})
+    return fs.select(
+        tx,
+        [fs.Grid(DecisionTreeClassifier(max_depth=4), {}, train_days=21)],
+        cv=CV,
+        entities={"device": "device_id", "area": ["card_bin", "ship_postcode"]},
+        metrics=["average_precision", "roc_auc"],
+        baselines=["vendor_score", "rule"],
+        segments=["country", "channel"],
+        costs=fs.Costs(alert=5, false_decline=20),
+        reviews_per_day=10,
+        **QUICK,
+    )
+
+
 def weeks():
     """A backtest in which "steady" always loses a little, and the awkward rule a lot."""
     regrets = {"best": [0, 0.01, 0, 0], "steady": [0.01, 0, 0.01, 0], AWKWARD: [0.2, 0.21, 0.2, 0.22]}

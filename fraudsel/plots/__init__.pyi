@@ -1,3 +1,4 @@
+from .case import baselines, segments
 from .over_time import backtest, daily_card_precision, folds
 from .search import families, fit_times, overview, parameter
 from .studies import leak, sweep
@@ -14,7 +15,7 @@ from .winner import (
 )
 
 __all__ = [
-    "backtest", "calibration", "confusion_matrix", "correlations", "daily_card_precision",
-    "decision_boundary", "drift", "families", "fit_times", "folds", "importance", "leak", "overview",
-    "parameter", "precision_recall", "resampling", "roc", "sweep", "threshold", "threshold_histogram", "tree",
+    "backtest", "baselines", "calibration", "confusion_matrix", "correlations", "daily_card_precision",
+    "decision_boundary", "drift", "families", "fit_times", "folds", "importance", "leak", "overview", "parameter",
+    "precision_recall", "resampling", "roc", "segments", "sweep", "threshold", "threshold_histogram", "tree",
 ]  # fmt: skip

@@ -64,4 +64,5 @@ def dropped_estimates(results: Results, metric: str, entries: Sequence[Entry]) -
     # Some folds are easier than others: a plain mean of those it has could put a loser above the winner.
     ease = wide.loc[results.record.best] - wide.loc[results.record.best].mean()
     means = (wide - ease).mean(axis=1)
+    means = means.where(wide.isna().any(axis=1))
     return np.array([means[entry.name] if entry.dropped_after else np.nan for entry in entries])

@@ -70,6 +70,7 @@ def render(results: Results) -> str:
         **_top(results, _REPORT_ROWS),
         charts=charts.of_run(results, daily and daily["days"]),
         metric=results.metric(),
+        titles=results.titles,
         stage=results.judged_on,
         optimistic=why_optimistic(results),
         weekly=results.record.weekly,

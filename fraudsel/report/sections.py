@@ -11,6 +11,7 @@ from fraudsel.folds import VALIDATION
 from fraudsel.plots import calendars
 from fraudsel.results import Entry, Results
 from fraudsel.results.headline import meaning, no_skill
+from fraudsel.search.records import Discovery
 
 Data = dict[str, Any]
 
@@ -29,6 +30,7 @@ def leaderboard(results: Results, board: pd.DataFrame, most: int) -> Data:
         place=np.arange(len(board)) + 1,
         grid=[entry.grid for entry in listed],
         members=[members(results, entry) for entry in listed],
+        partial=board[VALIDATION].isna(),
         chosen=board["candidate"] == results.record.best,
         failed=[bool(entry.failure) for entry in listed],
         dropped=[entry.dropped_after or 0 for entry in listed],
@@ -99,13 +101,14 @@ def mean_score(results: Results) -> float:
 
 
 def entities(results: Results) -> list[Data]:
-    """Each entity given or found, with what it gained when it was found and what the model makes of it."""
-    record, rows = results.record, []
-    found = record.discovery.entities if record.discovery else {}
-    gains = record.discovery.gains if record.discovery else {}
-    for name, columns in record.entities.items():
-        rows.append({"name": name, "columns": columns, "found": name in found, "gain": gains.get(name)})
-    return rows
+    """The entities given; then those found, in the order that they were taken, each with its gain."""
+    record = results.record
+    found = record.discovery or Discovery()
+    given = {name: columns for name, columns in record.entities.items() if name not in found.entities}
+    return [
+        {"name": name, "columns": columns, "found": name not in given, "gain": found.gains.get(name)}
+        for name, columns in (given | found.entities).items()
+    ]
 
 
 def failures(results: Results) -> list[tuple[str, list[str]]]:

@@ -49,7 +49,9 @@ def _which(results: Results, board: pd.DataFrame) -> str:
     else:
         text = f"It is number {place} of {len(board):,} candidates by {title} on the {folds}."
     if blended := members(results, results.best):
-        text = f"It averages the log-odds of {' and '.join(blended)}. {text}"
+        text += f" It averages the log-odds of {len(blended)} of the others."
+    if record.discovery and (found := list(record.discovery.entities)):
+        text += f" It follows the history of entities found in the data: {words.some(found)}."
     if record.model is None:
         return f"{text} No final model was fitted."
     if record.model.vote:
@@ -119,6 +121,9 @@ def _money(record: RunRecord, headline: Headline) -> str:
             f"With your costs, it all came to {amount(done.cost)}, against {amount(done.cost + done.savings)} "
             f"for approving all: {'a saving' if done.savings >= 0 else 'a loss'} of {amount(abs(done.savings))}."
         )
+        # A week's headline may come from other days than those of the comparison.
+        if (rival := record.hardest) and done in (record.decision.test, record.decision.validation):
+            said.append(f"{rival.baseline} would have come to {amount(rival.in_use.cost or 0)}.")
     elif said:
         said.append("Give the cost of an alert (--alert-cost) to see the net saving.")
     else:

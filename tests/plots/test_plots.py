@@ -15,7 +15,7 @@ from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
-from views_kit import AWKWARD, FIRST_CARD, dated_run, undated_run, weeks
+from views_kit import AWKWARD, FIRST_CARD, dated_run, full_run, undated_run, weeks
 
 import fraudsel as fs
 from fraudsel import plots
@@ -26,6 +26,8 @@ X, y = make_classification(300, 2, n_redundant=0, weights=[0.9], random_state=0)
 RATIOS = pd.DataFrame({"honest": [0.6, 0.5, 0.55], "flattered": [0.99, 0.6, 0.8]}, index=[1, 0.01, 0.1])
 ONE_PANEL = {
     "parameter": lambda run, **ax: plots.parameter(run, "max_depth", **ax),
+    "baselines": lambda run, **ax: plots.baselines(full_run(), **ax),
+    "segments": lambda run, **ax: plots.segments(full_run(), **ax),
     "threshold_histogram": lambda run, **ax: plots.threshold_histogram(run.thresholds(), **ax),
     "decision_boundary": lambda run, **ax: plots.decision_boundary(LogisticRegression(), X, y, **ax),
     "correlations": lambda run, **ax: plots.correlations(X, y, **ax),
@@ -172,6 +174,18 @@ def test_the_timeline_has_the_winners_window_and_the_delay():
     assert set(spans.test_start - spans.train_end) == {3}
 
 
+def test_segments_and_baselines_are_drawn_at_the_runs_figures():
+    run = full_run()
+    ax, table = plots.segments(run, "false_alert_rate").axes[0], run.by_segment()
+    assert ax.lines[0].get_xdata() == pytest.approx(table["false_alert_rate"])
+    assert ax.get_yticklabels()[-1].get_text() == f"channel: {table['value'].iloc[-1]}"
+    ax, table = plots.baselines(run, "roc_auc").axes[0], run.baselines.query("metric == 'roc_auc'")
+    assert ax.lines[0].get_xdata() == pytest.approx(table["model"] - table["value"])
+    assert np.array(ax.collections[0].get_segments())[:, :, 0] == pytest.approx(
+        table[["low", "high"]].to_numpy()
+    )
+
+
 def test_users_text_is_neither_mathematics_nor_hidden():
     for figure in (dated_run().plot(AWKWARD), plots.fit_times(dated_run()), plots.backtest(weeks())):
         shown = [text for text in texts(figure) if "a^" in text]
@@ -213,6 +227,8 @@ def test_correlations_put_the_label_first_and_leave_out_ids_text_and_constants()
         (lambda: plots.daily_card_precision(undated_run()), "card and time"),
         (lambda: plots.daily_card_precision(dated_run(), k=0), "whole number"),
         (lambda: plots.importance(undated_run()), "refit=True"),
+        (lambda: plots.segments(undated_run()), "segments="),
+        (lambda: plots.baselines(undated_run()), "baselines="),
         (lambda: plots.roc(undated_run(), "test"), "no 'test' predictions"),
         (lambda: plots.tree(LogisticRegression()), "not a fitted decision tree"),
         (lambda: plots.decision_boundary(LogisticRegression(), np.hstack([X, X]), y), "two numeric"),

@@ -18,6 +18,7 @@ from views_kit import (
     FIRST_CARD,
     backtest_page,
     dated_run,
+    full_run,
     page,
     text,
     undated_run,
@@ -98,7 +99,7 @@ def test_pages_in_a_browser(tmp_path):
     browser = (
         shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("no Chromium on PATH")
     )
-    pages = [page(dated_run), backtest_page(weeks())]
+    pages = [page(dated_run), page(full_run), backtest_page(weeks())]
     frames = "".join(
         f'<iframe style="width:{width}px" srcdoc="{html.escape(one)}"></iframe>'
         for width in (1280, 390)
