@@ -135,17 +135,22 @@ def measure(
     now_alerts: Flags,
     labels_by_fold: Sequence[Flags],
     cards: float = np.inf,
+    rescored: tuple[Floats, Flags] | None = None,
 ) -> Drift:
-    """The scored folds' rows, in time order, against the latest days'. ``cards`` counts those scored."""
+    """The scored folds' rows, in time order, against the latest days'. ``cards`` counts those scored.
+
+    The earlier scores come from the folds' models, and another fit scores a little differently. ``rescored`` holds
+    the final model's scores and alerts on the earlier rows, which differ too, since it trained on them. A real shift
+    shows against both, so the smaller counts.
+    """
     features = [_feature(name, before_X[name], now_X[name], cards) for name in before_X]
-    index = _number_index(
-        np.asarray(before_scores, float), np.asarray(now_scores, float), _SCORE_QUANTILES, cards
-    )
+    pasts, now = [(before_scores, before_alerts), *filter(None, [rescored])], np.asarray(now_scores, float)
+    index = min(_number_index(np.asarray(scores, float), now, _SCORE_QUANTILES, cards) for scores, _ in pasts)
+    changes = [_rate_change(alerts, now_alerts) for _, alerts in pasts]
+    alert_rate = min(changes, key=lambda change: change.shifted)
     *earlier, latest = labels_by_fold
     return Drift(
         features=sorted(features, key=lambda one: (one.index, one.feature), reverse=True),
-        scores=ScoreDrift(
-            index=index, shifted=index > LARGE_SHIFT, alert_rate=_rate_change(before_alerts, now_alerts)
-        ),
+        scores=ScoreDrift(index=index, shifted=index > LARGE_SHIFT, alert_rate=alert_rate),
         fraud_rate=_rate_change(np.concatenate(earlier), latest) if earlier else None,
     )

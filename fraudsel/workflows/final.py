@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fraudsel.core.arrays import Ints, spaced
+from fraudsel.core.arrays import Flags, Floats, Ints, spaced
 from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
 from fraudsel.core.findings import Finding
@@ -142,17 +142,18 @@ def on_latest_days(
     importance = explain.importance(model, X, score)
     if not (folds[0].dates and len(latest)):
         return importance, None
-    before = dataset.matrix(spaced(np.concatenate([fold.test.positions for fold in folds]), _SAMPLE_ROWS))
-    judged = predictions[predictions["stage"] == folds[0].stage]
+    earlier = spaced(np.concatenate([fold.test.positions for fold in folds]), _SAMPLE_ROWS)
+    before, judged = dataset.matrix(earlier), predictions[predictions["stage"] == folds[0].stage]
     # A sample of a day cannot use up its reviews, so both sides are compared with no limit on those.
-    policy, amount = (
-        model.spec.policy.replace(reviews_per_day=None),
-        dataset.truth(Rows(latest, score > 1)).amount,
-    )
-    then = policy.decide(
-        judged["score"].to_numpy(), judged["amount"].to_numpy() if "amount" in judged else None
-    )
+    policy = model.spec.policy.replace(reviews_per_day=None)
+
+    def alerts(scores: Floats, positions: Ints) -> Flags:
+        return policy.decide(scores, dataset.truth(Rows(positions, scores > 1)).amount).alert
+
+    scored, again = judged["score"].to_numpy(), model.predict_proba(before)[:, 1]
+    then = policy.decide(scored, judged["amount"].to_numpy() if "amount" in judged else None).alert
     cards = judged["card"].nunique() if "card" in judged else np.inf
-    labels = [fold.test.label for fold in folds]
-    alerts = then.alert, policy.decide(score, amount).alert
-    return importance, drift.measure(before, X, judged["score"].to_numpy(), score, *alerts, labels, cards)
+    labels, rescored = [fold.test.label for fold in folds], (again, alerts(again, earlier))
+    return importance, drift.measure(
+        before, X, scored, score, then, alerts(score, latest), labels, cards, rescored
+    )

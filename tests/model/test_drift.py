@@ -51,3 +51,16 @@ def test_a_shift_among_small_scores_is_seen():
         False,
         True,
     ]
+
+
+def test_another_fit_is_no_shift():
+    rng, X = np.random.default_rng(2), pd.DataFrame()
+    folds, final, now = rng.lognormal([[-6], [-5], [-5]], 0.5, (3, ROWS))
+
+    def shifted(now):
+        found = drift.measure(
+            X, X, folds, now, folds > 0.01, now > 0.01, [now > 1], rescored=(final, final > 0.01)
+        )
+        return found.scores.shifted, found.scores.alert_rate.shifted
+
+    assert (shifted(now), shifted(3 * now)) == ((False, False), (True, True))
