@@ -43,6 +43,11 @@ def times(tx: pd.DataFrame, column: str = TIME) -> Times:
     return np.asarray(tx[column], dtype="datetime64[ns]")
 
 
+def hours(time: Times) -> Floats:
+    """The time of day, from 0 to 24."""
+    return np.asarray((time - time.astype("datetime64[D]")) / np.timedelta64(1, "h"))
+
+
 def reports(
     time: Any, label: Any, label_time: Any, reversed_time: Any, delay_days: int
 ) -> tuple[Any, Any, Any]:

@@ -71,7 +71,8 @@ class Dataset:
         at = rows.positions - self.first_row
         numbered = {name: values[at].astype(np.intp) for name, values in self._numbered.items()}
         amount, weight = self._numbers(AMOUNT, rows.positions), self.weights(rows.positions)
-        return Truth(rows.label, amount=amount, weight=weight, **numbered)
+        hour = None if self._day is None else clock.hours(self._rows[TIME].to_numpy()[at])
+        return Truth(rows.label, amount=amount, weight=weight, hour=hour, **numbered)
 
     @cached_property
     def _hashable(self) -> list[Any]:

@@ -24,6 +24,8 @@ class Truth(_Columns):
     terminal: Ints | None = None
     amount: Floats | None = None
     weight: Floats | None = None
+    hour: Floats | None = None
+    """The time of day, from 0 to 24."""
 
     @property
     def weights(self) -> Floats:

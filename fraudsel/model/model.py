@@ -122,8 +122,9 @@ class Model(ClassifierMixin):
         )
         if TIME not in rows:
             return self.spec.policy.replace(reviews_per_day=None).decide(probability, amount)
-        day = clock.times(rows).astype("datetime64[D]").view(np.intp)
-        return self.spec.policy.decide(probability, amount, day, weight)
+        time = clock.times(rows)
+        day = time.astype("datetime64[D]").view(np.intp)
+        return self.spec.policy.decide(probability, amount, day, weight, hour=clock.hours(time))
 
     def probe(self) -> list[float]:
         """Its scores of the made-up rows; none where a step of the user's refuses a text that it has not seen."""

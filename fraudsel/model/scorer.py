@@ -109,8 +109,9 @@ class Scorer:
             self._days = dict(list(self._days.items())[-_DAYS_KEPT:]) | {day: _Reviews()}
         reviews = self._days[day]
         again = name is not None and name in reviews.ids
+        hour = clock.hours(np.array([row[TIME].to_datetime64()]))
         choices = self._policy.decide(
-            probability, amount, None, np.array([weight]), 0 if again else reviews.taken
+            probability, amount, None, np.array([weight]), 0 if again else reviews.taken, hour
         )
         if choices.reviewed[0] and not again:
             reviews.taken += weight

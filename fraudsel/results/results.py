@@ -20,7 +20,8 @@ from fraudsel.results.tables import Tables
 
 def truth_of(rows: pd.DataFrame) -> Truth:
     """The facts of some rows of ``predictions``."""
-    facts = {name: rows[name].to_numpy() for name in ("card", "terminal", "amount", "weight") if name in rows}
+    known = ("card", "terminal", "amount", "weight", "hour")
+    facts = {name: rows[name].to_numpy() for name in known if name in rows}
     return Truth(rows["label"].to_numpy() == 1, day_numbers(rows["day"]) if "day" in rows else None, **facts)
 
 

@@ -25,6 +25,7 @@ def _rows(setup: Setup, fold: Fold, raw_score: Floats) -> pd.DataFrame:
     rows = {ID: setup.dataset.tx[ID].array[fold.test.positions], "stage": fold.stage, "fold": fold.index}
     rows |= {"raw_score": raw_score, "label": truth.label.astype(np.int8)}
     facts = {"card": truth.card, "terminal": truth.terminal, "amount": truth.amount, "weight": truth.weight}
+    facts["hour"] = None if setup.settings.reviews_per_day is None else truth.hour
     facts["day"] = None if truth.day is None else truth.day.astype("datetime64[D]").astype("datetime64[ns]")
     return pd.DataFrame(rows | {name: fact for name, fact in facts.items() if fact is not None})
 
