@@ -4,7 +4,7 @@ import argparse
 import os
 import platform
 
-from benchmarks import estimates, grids, interfaces, quality, serving, speed
+from benchmarks import decisions, estimates, gate, grids, interfaces, quality, serving, speed
 
 ALL = [
     speed.simulator,
@@ -18,6 +18,8 @@ ALL = [
     quality.flaml,
     quality.switches,
     *estimates.ALL,
+    decisions.decisions,
+    gate.gate,
     grids.six_grids,
     serving.serving,
     interfaces.interfaces,

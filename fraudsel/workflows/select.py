@@ -10,6 +10,7 @@ from fraudsel.workflows.keywords import takes
 from fraudsel.workflows.run import Run
 from fraudsel.workflows.selection import run_selection
 from fraudsel.workflows.setup import Grids, prepare
+from fraudsel.workflows.tracking import logged
 
 
 @takes(Settings)
@@ -20,4 +21,5 @@ def select(tx: pd.DataFrame, grids: Grids = None, **settings: Any) -> Run:
     """
     setup = prepare(tx, grids, Settings.of(settings))
     made = run_selection(setup)
-    return Run(made.results(), made.model, own_objects([candidate.steps for candidate in setup.candidates]))
+    run = Run(made.results(), made.model, own_objects([candidate.steps for candidate in setup.candidates]))
+    return logged(run, setup.settings.mlflow)
