@@ -44,9 +44,9 @@ def world(rng, clustered, per_day=200):
     return judged, *(Contender(score, score > 2) for score in scores)
 
 
-def _figures(rng, clustered):
+def _figures(rng, clustered, metrics):
     """One world's figures with their intervals, and whether a segment that is like the others was a finding."""
-    (judged, model, other), metrics = world(rng, clustered), resolve(METRICS)
+    judged, model, other = world(rng, clustered)
     found = {
         f"lead in {row.metric}": (row.model - row.value, row.low, row.high)
         for row in baselines.metric_rows("b", judged, metrics, model, other)
@@ -62,10 +62,10 @@ def _figures(rng, clustered):
     return found, bool(findings)
 
 
-def coverage(clustered, worlds, seed=0):
+def coverage(clustered, worlds, metrics=METRICS, seed=0):
     """How often each 95% interval holds the figure's mean over the worlds, and how often a finding is false."""
     rng = np.random.default_rng(seed)
-    found, alarms = zip(*(_figures(rng, clustered) for _ in range(worlds)), strict=True)
+    found, alarms = zip(*(_figures(rng, clustered, resolve(metrics)) for _ in range(worlds)), strict=True)
     covered = {}
     for name in found[0]:
         value, low, high = np.array([one[name] for one in found if name in one]).T
@@ -77,7 +77,8 @@ def payments(rng, days, per_day):
     """Rows in time order, each with its true probability of fraud."""
     day = np.repeat(np.arange(days), rng.poisson(per_day, days))
     chance = expit(rng.normal(-5, 1.8, len(day)))
-    return Truth(rng.random(len(day)) < chance, day, amount=rng.lognormal(4, 1, len(day))), chance
+    hour = np.sort(day * 24 + rng.normal(15, 4.5, len(day)) % 24) % 24
+    return Truth(rng.random(len(day)) < chance, day, amount=rng.lognormal(4, 1, len(day)), hour=hour), chance
 
 
 def expected_costs(costs, truth, chance):

@@ -11,14 +11,17 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core.arrays import Floats
-from fraudsel.metrics.inputs import Truth
+from fraudsel.metrics.inputs import Predictions, Truth
 from fraudsel.metrics.metric import Metric
+from fraudsel.metrics.named import is_built_in
+from fraudsel.metrics.ranking import confusion
 
-Influence = Callable[[Truth, Floats], Floats]
+Influence = Callable[[Truth, Predictions], Floats]
+_NUDGE = 1e-6
 
 
-def _average_precision(truth: Truth, score: Floats) -> Floats:
-    label, weight, levels = truth.label, truth.weights, np.unique(score[truth.label])
+def _average_precision(truth: Truth, made: Predictions) -> Floats:
+    label, weight, score, levels = truth.label, truth.weights, made.score, np.unique(made.score[truth.label])
     reached = np.searchsorted(levels, score, "right")
     frauds, rows = (np.bincount(reached, part)[1:] for part in (weight * label, weight))
     alerts = np.cumsum(rows[::-1])[::-1]
@@ -30,8 +33,8 @@ def _average_precision(truth: Truth, score: Floats) -> Floats:
     return np.asarray(weight * slope / frauds.sum())
 
 
-def _roc_auc(truth: Truth, score: Floats) -> Floats:
-    label, weight, levels = truth.label, truth.weights, np.unique(score[truth.label])
+def _roc_auc(truth: Truth, made: Predictions) -> Floats:
+    label, weight, score, levels = truth.label, truth.weights, made.score, np.unique(made.score[truth.label])
     place = np.searchsorted(levels, score, "left") + np.searchsorted(levels, score, "right")
     frauds, genuine = (np.bincount(place, weight * kind) for kind in (label, ~label))
     below = (np.cumsum(genuine) - genuine / 2) / genuine.sum()
@@ -60,8 +63,9 @@ def rate_among(truth: Truth, share: Floats) -> float:
     return float((share * truth.weights) @ truth.label / (share @ truth.weights or 1))
 
 
-def _daily_precision(k: int, by_card: bool, truth: Truth, score: Floats) -> Floats:
+def _daily_precision(k: int, by_card: bool, truth: Truth, made: Predictions) -> Floats:
     """A row that is taken keeps out one from just below the last place."""
+    score = made.score
     day = np.zeros(len(score), dtype=np.intp) if truth.day is None else truth.day - truth.day.min()
     rows, found = np.arange(len(score)), np.zeros(len(score))
     if by_card and truth.card is not None:
@@ -78,7 +82,19 @@ def _daily_precision(k: int, by_card: bool, truth: Truth, score: Floats) -> Floa
     return found / (k * np.count_nonzero(np.bincount(day)))
 
 
+def _of_classes(metric: Metric, truth: Truth, made: Predictions) -> Floats:
+    """Such a metric reads only four counts, so four nudges give every slope."""
+    counts, cells = confusion(truth.label, made.decision, truth.weights), np.arange(4)
+    four = Predictions(cells % 2.0, cells % 2 == 1)
+    nudged = counts * (1 + _NUDGE * np.eye(5, 4))
+    *values, value = (metric.compute(Truth(cells > 1, weight=weight), four) for weight in nudged)
+    slope = np.divide(np.array(values) - value, _NUDGE * counts, out=np.zeros(4), where=counts > 0)
+    return np.asarray(truth.weights * slope[2 * truth.label + made.decision])
+
+
 def influence_of(metric: Metric) -> Influence | None:
+    if metric.needs == "class" and is_built_in(metric.key or ""):
+        return partial(_of_classes, metric)
     name, _, number = (metric.key or "").partition("@")
     if number and name in ("card_precision", "precision"):
         return partial(_daily_precision, int(float(number)), name == "card_precision")

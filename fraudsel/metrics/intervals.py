@@ -18,7 +18,7 @@ from fraudsel.metrics.inputs import Predictions, Truth
 from fraudsel.metrics.metric import Metric
 
 ALPHA = 0.05
-_JACKKNIFE_GROUPS = 12
+_JACKKNIFE_GROUPS = 20
 # A handful of terminals are the business itself, and no sample of those to come.
 _FEWEST_DAYS, _FEWEST_CLUSTERS = 5, 20
 
@@ -50,13 +50,17 @@ class Estimate:
         return min(max(low, 0.0), share), max(min(high, 1.0), share)
 
 
-def _variance(losses: Floats) -> tuple[float, float]:
-    """With its degrees of freedom, which are few where a few clusters carry the figure."""
+def _variance(losses: Floats, means: int) -> tuple[float, float]:
+    """With its degrees of freedom, which are few where a few clusters carry the figure.
+
+    Each fold's losses add up to nothing, so each of those ``means`` takes one.
+    """
     squares, size = (losses - losses.mean()) ** 2, len(losses)
     if size < 2 or not (total := float(squares.sum())):
         return 0.0, np.inf
+    free = max(size - means, size // 2)
     uneven = float(squares @ squares) / total**2 - 1 / size
-    return total * size / (size - 1), min(size - 1, 2 / max(uneven, 1e-12))
+    return total * size / free, min(free, 2 / max(uneven, 1e-12))
 
 
 class Term(NamedTuple):
@@ -88,8 +92,8 @@ class Clusters:
     def take(self, rows: Flags | Ints) -> Self:
         return type(self)([pd.factorize(way[rows])[0] for way in self.ways])
 
-    def _estimate(self, value: float, losses: Callable[[Ints], Floats]) -> Estimate:
-        (alone, freedom), *others = (_variance(losses(way)) for way in self.ways)
+    def _estimate(self, value: float, losses: Callable[[Ints], Floats], means: int = 1) -> Estimate:
+        (alone, freedom), *others = (_variance(losses(way), means) for way in self.ways)
         added = [(variance, freedom) for variance, freedom in others if variance > alone]
         total = alone + sum(variance - alone for variance, _ in added)
         # Satterthwaite's rule. The widest way holds the rows' own noise, and the others only add to it.
@@ -97,8 +101,8 @@ class Clusters:
         doubt = widest**2 / its_freedom + sum((variance - alone) ** 2 / free for variance, free in rest)
         return Estimate(value, float(np.sqrt(total)), total**2 / doubt if doubt else 1e6)
 
-    def linear(self, value: float, influence: Floats) -> Estimate:
-        return self._estimate(value, lambda way: np.bincount(way, influence))
+    def linear(self, value: float, influence: Floats, means: int = 1) -> Estimate:
+        return self._estimate(value, lambda way: np.bincount(way, influence), means)
 
     def total(self, values: Floats) -> Estimate:
         return self.linear(float(values.sum()), values)
@@ -117,8 +121,8 @@ class Clusters:
         if influence := influence_of(metric):
             each = np.zeros(len(self.ways[0]))
             for term in terms:
-                each[term.rows] += term.factor * influence(term.truth, term.made.score)
-            return self.linear(value, each)
+                each[term.rows] += term.factor * influence(term.truth, term.made)
+            return self.linear(value, each, sum(term.factor > 0 for term in terms))
 
         def jackknife(way: Ints) -> Floats:
             # A group goes from every fold at once, since a compromised terminal outlasts a fold.

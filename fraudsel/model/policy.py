@@ -17,7 +17,7 @@ from fraudsel.model.thresholds import Rule
 
 ACTIONS = np.array(["approve", "review", "decline"])
 # The prices tried for a review ask, on an average day, for these multiples of the team's capacity.
-_DEMANDS = np.geomspace(0.6, 3, 25)
+_DEMANDS = np.geomspace(0.7, 2.5, 12)
 
 
 def day_share(plan: Plan, folds: Sequence[Fold]) -> float:
@@ -51,8 +51,9 @@ class Choices:
 class Policy(Record):
     """Alerts from ``threshold`` on or, with ``costs``, each row's action of least expected cost.
 
-    With ``reviews_per_day``, a review must gain more than ``review_price``, which saves the places for the rows
-    that gain most, and a day's reviews stop when its places are gone. No row's action depends on a later row.
+    With ``reviews_per_day``, a row is reviewed if more places are left today than the better rows that ``demand``
+    still expects. Where the hour does not tell that, a review must gain more than ``review_price``, and find a
+    place left. No row's action depends on a later row.
 
     >>> policy = Policy(rule="least_cost", threshold=0.5, costs=Costs(alert=5, false_decline=20))
     >>> policy.decide(np.array([0.01, 0.1, 0.9]), np.array([100.0, 100.0, 100.0])).columns["action"].tolist()
@@ -113,15 +114,22 @@ class Policy(Record):
         """For rows that are ``day_share`` of their days' rows, and so get that share of the places."""
         policy, places = self, self.reviews_per_day
         if places is not None and places >= 1 and day_share != 1:
-            policy = self.replace(reviews_per_day=max(round(places * day_share), 1))
-        return policy.decide(probability, truth.amount, truth.day, truth.weight)
+            demand = self.demand and self.demand.replace(rows=[n * day_share for n in self.demand.rows])
+            policy = self.replace(reviews_per_day=max(round(places * day_share), 1), demand=demand)
+        if places is None or truth.day is None or truth.hour is None:
+            return policy.decide(probability, truth.amount, truth.day, truth.weight)
+        # Shuffled folds follow each other, and so go through each day several times.
+        order = np.lexsort((truth.hour, truth.day))
+        rows, back = truth.take(order), np.argsort(order)
+        made = policy.decide(probability[order], rows.amount, rows.day, rows.weight, hour=rows.hour)
+        return Choices(made.alert[back], None if made.declined is None else made.declined[back])
 
     def tally(self, truth: Truth, probability: Floats, costs: Costs | None) -> Tally:
         choices = self.apply(truth, probability)
         return Tally.of(truth, choices.alert, costs, choices.declined)
 
     def _priced(self, truth: Truth, probability: Floats, day_share: float) -> Self:
-        """With the price at which the team's places save most, by the expected costs, which are the steadier."""
+        """With the way to give out the places that saves most, by the expected costs, which are the steadier."""
         assert self.reviews_per_day is not None
         gain = self._weigh(probability, truth.amount)[1]
         useful, places = gain > 0, self.reviews_per_day * days_in(truth) * day_share
@@ -133,7 +141,13 @@ class Policy(Record):
         def saved(policy: Self) -> float:
             return float((gain * rows.weights) @ policy.apply(rows, probability, day_share).reviewed)
 
-        return max((self.replace(review_price=float(price)) for price in prices), key=saved)
+        fixed = max((self.replace(review_price=float(price)) for price in prices), key=saved)
+        if rows.hour is None or not useful.any():
+            return fixed
+        per_day = rows.weights / (days_in(truth) * day_share)
+        paced = fixed.replace(demand=Demand.of(gain, per_day, rows.hour, self.reviews_per_day))
+        # Where rows have only dates, or come in batches, the hour says little of what is still to come.
+        return max(fixed, paced, key=saved)
 
     @classmethod
     def choose(
