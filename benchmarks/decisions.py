@@ -12,9 +12,10 @@ from fraudsel.core.settings import Settings
 from fraudsel.metrics import Truth, resolve
 from fraudsel.metrics.intervals import Clusters
 from fraudsel.model.calibration import Calibration
+from fraudsel.model.explain import importance
 from fraudsel.model.policy import Policy
 from fraudsel.model.thresholds import Rule
-from fraudsel.results import baselines, segments
+from fraudsel.results import baselines, segments, truth_of
 from fraudsel.results.judged import Contender, Judged
 from fraudsel.workflows import case, selection, setup
 
@@ -76,7 +77,7 @@ def coverage(clustered, worlds, metrics=METRICS, seed=0):
 def payments(rng, days, per_day):
     """Rows in time order, each with its true probability of fraud."""
     day = np.repeat(np.arange(days), rng.poisson(per_day, days))
-    chance = expit(rng.normal(-5, 1.8, len(day)))
+    chance = expit(rng.normal(-5.5, 2.3, len(day)))
     hour = np.sort(day * 24 + rng.normal(15, 4.5, len(day)) % 24) % 24
     return Truth(rng.random(len(day)) < chance, day, amount=rng.lognormal(4, 1, len(day)), hour=hour), chance
 
@@ -119,7 +120,7 @@ def _cpu(work, repeat=3):
 
 
 def added_time(orders_per_day, grids=None):
-    """The CPU seconds of a selection with no option of these, and of what a baseline and two segments add."""
+    """The CPU seconds of a selection with no such option, and of a baseline, two segments, a policy and the importances."""
     roles = {"time": "created_at", "label": "chargeback", "card": "card_id", "amount": "amount_eur"}
     tx = fs.as_transactions(fs.simulate_orders(orders_per_day), columns=roles)
     plain = {"n_jobs": 1, "features": ["device_id", "email"]}
@@ -128,7 +129,16 @@ def added_time(orders_per_day, grids=None):
     prepared = setup.prepare(tx, grids, Settings.of(plain | options))
     made = selection.run_selection(prepared)
     whole = _cpu(lambda: fs.select(tx, grids, **plain), 1)
-    return whole, _cpu(lambda: case.make_case(prepared, made.predictions))
+    rows = made.predictions.query("stage == 'validation'")
+    X = prepared.dataset.matrix(prepared.plan.folds[-1].test.positions)
+    score = made.model.predict_proba(X)[:, 1]
+
+    def added():
+        case.make_case(prepared, made.predictions)
+        Policy.choose(prepared.rule, truth_of(rows), rows["score"].to_numpy(), 10)
+        importance(made.model, X, score)
+
+    return whole, _cpu(added)
 
 
 def decisions():
@@ -154,6 +164,6 @@ def decisions():
                                  (600, "the portfolio", None)):  # fmt: skip
         whole, added = added_time(per_day, grids)
         fact(
-            f"A baseline and two segments, {per_day} orders a day, {name}",
+            f"Baseline, segments, policy and importances: {per_day} orders a day, {name}",
             f"add {added / whole:.1%} CPU time",
         )

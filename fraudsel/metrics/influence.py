@@ -85,7 +85,7 @@ def _daily_precision(k: int, by_card: bool, truth: Truth, made: Predictions) -> 
 def _of_classes(metric: Metric, truth: Truth, made: Predictions) -> Floats:
     """Such a metric reads only four counts, so four nudges give every slope."""
     counts, cells = confusion(truth.label, made.decision, truth.weights), np.arange(4)
-    four = Predictions(cells % 2.0, cells % 2 == 1)
+    four = Predictions(np.zeros(4), cells % 2 == 1)
     nudged = counts * (1 + _NUDGE * np.eye(5, 4))
     *values, value = (metric.compute(Truth(cells > 1, weight=weight), four) for weight in nudged)
     slope = np.divide(np.array(values) - value, _NUDGE * counts, out=np.zeros(4), where=counts > 0)

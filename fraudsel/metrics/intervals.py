@@ -102,7 +102,7 @@ class Clusters:
         return Estimate(value, float(np.sqrt(total)), total**2 / doubt if doubt else 1e6)
 
     def linear(self, value: float, influence: Floats, means: int = 1) -> Estimate:
-        return self._estimate(value, lambda way: np.bincount(way, influence), means)
+        return self._estimate(value, lambda way: np.bincount(way, influence).astype(float, copy=False), means)
 
     def total(self, values: Floats) -> Estimate:
         return self.linear(float(values.sum()), values)

@@ -18,6 +18,8 @@ class Demand(Record):
     gains: list[float]
     rows: list[float]
     to_come: list[float]
+    caution: float = 0.0
+    """The standard deviations of extra demand that places are kept for, since a rare large fraud gains so much."""
 
     @classmethod
     def of(cls, gain: Floats, per_day: Floats, hour: Floats, places: float) -> Self:
@@ -32,9 +34,10 @@ class Demand(Record):
         passed = np.append(0, np.cumsum(np.histogram(hour, _HOURS, weights=per_day)[0])) / per_day.sum()
         return cls(gains=gains[kept].tolist(), rows=better[kept].tolist(), to_come=(1 - passed).tolist())
 
-    def rivals(self, gain: Floats, hour: Floats) -> Floats:
-        """How many rows with more to gain are still to be expected today."""
-        return np.asarray(np.interp(gain, self.gains, self.rows) * np.interp(hour, _HOURS, self.to_come))
+    def needed(self, gain: Floats, hour: Floats) -> Floats:
+        """The places that must be left for each row to get one: enough for the better rows still to come today."""
+        rivals = np.interp(gain, self.gains, self.rows) * np.interp(hour, _HOURS, self.to_come).clip(0)
+        return np.asarray(np.maximum(rivals + self.caution * np.sqrt(rivals), 1))
 
 
 def seated(needed: Floats, load: Floats, day: Ints, places: float) -> Flags:

@@ -17,7 +17,10 @@ from fraudsel.model.thresholds import Rule
 
 ACTIONS = np.array(["approve", "review", "decline"])
 # The prices tried for a review ask, on an average day, for these multiples of the team's capacity.
-_DEMANDS = np.geomspace(0.7, 2.5, 12)
+_DEMANDS = np.geomspace(0.6, 2.5, 12)
+_CAUTIONS = (0.0, 0.5, 1.0, 2.0)
+# The best of many prices looks about this much better on the days that chose it than it is.
+_LUCK = 1.02
 
 
 def day_share(plan: Plan, folds: Sequence[Fold]) -> float:
@@ -104,7 +107,7 @@ class Policy(Record):
             at = np.flatnonzero(wanted)
             needed, load = np.ones(len(at)), np.ones(len(at)) if weight is None else weight[at]
             if paced is not None and hour is not None:
-                needed = np.maximum(paced.rivals(gain[at], hour[at]), 1)
+                needed = paced.needed(gain[at], hour[at])
             days = np.zeros_like(at) if day is None else day[at]
             wanted[at] = seated(needed, load, days, self.reviews_per_day - reviewed_today)
         can_decline = self.costs is not None and self.costs.false_decline is not None
@@ -145,9 +148,10 @@ class Policy(Record):
         if rows.hour is None or not useful.any():
             return fixed
         per_day = rows.weights / (days_in(truth) * day_share)
-        paced = fixed.replace(demand=Demand.of(gain, per_day, rows.hour, self.reviews_per_day))
+        demand = Demand.of(gain, per_day, rows.hour, self.reviews_per_day)
+        paced = max((fixed.replace(demand=demand.replace(caution=one)) for one in _CAUTIONS), key=saved)
         # Where rows have only dates, or come in batches, the hour says little of what is still to come.
-        return max(fixed, paced, key=saved)
+        return fixed if saved(fixed) > _LUCK * saved(paced) else paced
 
     @classmethod
     def choose(

@@ -49,7 +49,7 @@ def numbers_of(name: str, column: pd.Series) -> Floats:
     if not is_text(column):
         return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
     which, distinct = pd.factorize(column)
-    return np.array([*(_grade(name, written) for written in distinct), np.nan])[which]
+    return np.take([*(_grade(name, written) for written in distinct), np.nan], which)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from benchmarks.decisions import expected_costs, payments, policy_gap
 from fraudsel.model.policy import Policy
 from fraudsel.model.thresholds import Rule
 
-COSTS = fs.Costs(alert=5, false_decline=60)
+COSTS = fs.Costs(alert=5, false_decline=20)
 
 
 def learnt(places, **changes):
@@ -71,7 +71,7 @@ def test_the_stored_model_acts_as_it_was_judged_online_too():
     tx = signal_log()
     run = pick(tx, costs=COSTS, reviews_per_day=4, as_of="2024-04-05")
     rows, done = run.rows(), run.record.decision.test
-    spent = {"approve": rows["amount"] * rows["label"], "review": 5, "decline": 60 * (1 - rows["label"])}
+    spent = {"approve": rows["amount"] * rows["label"], "review": 5, "decline": 20 * (1 - rows["label"])}
     assert done.cost == pytest.approx(
         sum((cost * (rows["action"] == name)).sum() for name, cost in spent.items())
     )

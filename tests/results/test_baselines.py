@@ -90,7 +90,7 @@ def test_it_says_plainly_when_the_model_does_not_win(run):
     assert run.record.hardest.baseline == "oracle"
     lost, tied = said(run, "baseline_not_beaten")
     assert lost.severity == "problem" and "does not beat oracle" in lost.text and "fewer frauds" in lost.text
-    assert tied.severity == "warning" and "as many frauds as twin" in tied.text
+    assert tied.severity == "warning" and "does not beat twin" in tied.text
 
 
 def test_it_says_how_it_read_a_column(run):
@@ -118,9 +118,9 @@ def test_repeated_folds_count_each_fraud_and_alert_once(tx):
 
 
 def test_the_table_is_stored_and_is_empty_with_no_baseline(run, tx, tmp_path):
-    stored = json.loads((run.save(tmp_path) / "run.json").read_text(encoding="utf-8"))
+    stored = json.loads((run.save(tmp_path / "run") / "run.json").read_text(encoding="utf-8"))
     assert list(stored["baselines"][0]) == ["baseline", "metric", "value", "model", "low", "high"]
-    pd.testing.assert_frame_equal(fs.load_run(tmp_path).baselines, run.baselines)
+    pd.testing.assert_frame_equal(fs.load_run(tmp_path / "run").baselines, run.baselines)
     plain = pick(tx, refit=False)
     assert plain.baselines.empty and plain.by_segment().empty
 

@@ -81,7 +81,7 @@ def test_no_private_value_is_stored(run, tmp_path):
 
 
 def test_a_value_that_is_one_cardholders_is_pooled(tx):
-    card = np.where(np.arange(len(tx)) % 10, np.arange(len(tx)), 0)
-    named = tx.assign(CUSTOMER_ID=card, holder=np.where(card, "others", "Kim Lee"))
+    card = 30 + np.arange(len(tx)) % 20
+    named = tx.assign(CUSTOMER_ID=card, holder=np.where(card != 37, "others", "Kim Lee"))
     run = pick(named, segments="holder", block_cards=False, refit=False)
     assert run.by_segment()["value"].tolist() == ["others", "(other)"]
