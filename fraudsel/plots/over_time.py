@@ -86,12 +86,15 @@ def draw_deployed(results: Results, ax: Axes) -> None:
 
 
 def draw_backtest(weeks: pd.DataFrame, metric: str, scores: Axes, regrets: Axes) -> None:
-    for (rule, rows), color in zip(weeks.groupby("rule", sort=False), cycle(canvas.PALETTE)):
+    by_rule = weeks.groupby("rule", sort=False)
+    # Rules often choose alike, so each line is thinner than the one that it may cover.
+    widths = np.linspace(1.2, min(1.4 * len(by_rule), 6), len(by_rule))[::-1]
+    for (rule, rows), width, color in zip(by_rule, widths, cycle(canvas.PALETTE)):
         rows = rows.sort_values("as_of")
         x, y, switched = days(rows["as_of"]), rows["score"].to_numpy(float), rows["switched"].to_numpy(bool)
-        style = {} if len(x) > 1 else DOTS
+        style = {"linewidth": width} if len(x) > 1 else DOTS
         scores.plot(x, y, color=color, label=canvas.plain(rule, 24), **style)
-        scores.plot(x[switched], y[switched], color=color, **DOTS)
+        scores.plot(x[switched], y[switched], color=color, **DOTS | {"markersize": 5 + 1.5 * width})
         regrets.plot(x, np.nancumsum(rows["regret"].to_numpy(float)), color=color, **style)
     every = days(weeks["as_of"])
     regrets.set_xlim(every.min() - 2, every.max() + 2)

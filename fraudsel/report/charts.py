@@ -27,6 +27,7 @@ _STYLE: Any = {name: mpl.rcParamsDefault[name] for name in mpl.rcParamsDefault i
     "xtick.bottom": False,
     "ytick.left": False,
     "xtick.major.size": 0,
+    "xtick.major.pad": 6,
     "ytick.major.size": 0,
     **dict.fromkeys(("xtick.color", "ytick.color", "axes.labelcolor", "legend.labelcolor"), "#5b6875"),
     "text.color": canvas.INK,

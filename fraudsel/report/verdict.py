@@ -144,7 +144,7 @@ def _changed(weekly: Weekly) -> str:
     }[weekly.verdict]
     forced = " It failed the gate, and is in use only because of --force."
     again = f" This is revision {weekly.revision} of the week, as its data or settings changed."
-    # A hold's reason is among the findings, with its mend.
+    # A hold's reason leads the page.
     reason = f" {weekly.reason}" * (weekly.verdict != "hold")
     return opening + reason + forced * weekly.forced + again * (weekly.revision > 1)
 

@@ -40,6 +40,7 @@ def test_a_held_week_says_which_model_stays_and_which_check_failed(last):
     weekly = last.record.weekly.replace(verdict="hold", gate=checks, in_use=before, history=[before, back])
     shown = render(changed(last, weekly=weekly))
     assert f"Held back, and not in use {AWKWARD}" in text(shown)
+    assert text(shown, "verdict").startswith(weekly.reason)
     assert "Old, as of 1 Mar 2024, stays in use" in text(shown, "verdict")
     assert "failed It was False. passed It was True. not made It was None." in text(shown, "gate")
     assert "rollback Old back to the model as of 1 Mar 2024 1 Mar 2024 first forced" in text(shown, "history")
