@@ -80,7 +80,7 @@ def _spread(headline: Headline) -> str:
         )
     if headline.spread is not None:
         return f"Its standard deviation from one period to the next was {number(headline.spread)}."
-    return f"It was measured once, on {count(headline.decision.frauds, 'fraud')}, so its spread is not known."
+    return f"It rests on {count(headline.decision.frauds, 'fraud')}, and its spread is not known."
 
 
 def _ties(results: Results, board: pd.DataFrame) -> str:
