@@ -29,10 +29,14 @@ def reselect(
 ) -> Answer:
     """The weekly job: keep or switch the champion, refit it, and report. Exits with 3 if the model is held."""
     from fraudsel.cli.search import Search
+    from fraudsel.store.projects import is_project
 
     search = Search.of(request, WeeklySettings, user_cache=False)
     settings = search.settings.given | {"trusted": request.trusted}
-    week = fs.reselect(search.read(data), project, search.grids, **settings)
+    # The folds may keep to a longer delay than this week's labels show, and so reach further back.
+    weeks = fs.Project(project).state.history if is_project(project) else []
+    tx = search.read(data, every_day=any(week.shown_delay for week in weeks))
+    week = fs.reselect(tx, project, search.grids, **settings)
     return Answer(run_text(week.run, week.folder), week.to_dict(), HELD * (week.verdict == "hold"))
 
 

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from fraudsel.core.errors import InputError
 from fraudsel.core.files import MANIFEST, check_folder, new_file, remove_leftovers
 from fraudsel.core.options import Record
+from fraudsel.folds.dated import DELAY_SHOWN
 from fraudsel.results import Results, RunRecord
 from fraudsel.results.record import FORMAT
 from fraudsel.results.traits import Traits, rule_of, traits_of
@@ -42,6 +43,8 @@ class Week(PastWeek):
     """Equal for models whose thresholds were chosen in one way."""
     entities: dict[str, list[str]] = {}
     """The discovered entities, which the next week keeps until new ones win."""
+    shown_delay: int | None = None
+    """The delay that immature labels showed, which the next week keeps unless they show a longer one."""
 
     @property
     def brief(self) -> PastWeek:
@@ -55,6 +58,9 @@ class Week(PastWeek):
             figures=record.weekly.how_good.values,
             traits=traits_of(record) | self.traits,
             rule=rule_of(record),
+            shown_delay=record.delay_days
+            if any(one.code == DELAY_SHOWN for one in record.findings)
+            else None,
             entities=record.discovery.entities if record.discovery else {},
         )
 

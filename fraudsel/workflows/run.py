@@ -18,6 +18,7 @@ from fraudsel.model.scorer import Scorer
 from fraudsel.results import Results
 from fraudsel.store import pipelines
 from fraudsel.store.runs import ModelFile, read_run, write_run
+from fraudsel.workflows import tracking
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,7 +80,7 @@ class Run(Results):
             tx, *(role for role in ("declined", "weight") if role in schema.columns), purpose="This run"
         )
         made = run_selection(refit_setup(self, tx, self.trusted, settings))
-        return Run(made.results(), made.model, self.trusted)
+        return tracking.logged(Run(made.results(), made.model, self.trusted), settings.get("mlflow"))
 
     def _scored(self, tx: pd.DataFrame, start: Day | None, accept_days: Iterable[Day], labels: Any) -> Scored:
         scored = self.model.score(tx, start or self.record.as_of, accept_days=accept_days, labels=labels)

@@ -6,17 +6,20 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
 from fraudsel.core.arrays import digest
 from fraudsel.core.errors import InputError, import_extra
-from fraudsel.core.findings import Finding, worst_first
+from fraudsel.core.files import StrPath
+from fraudsel.core.findings import DataWarning, Finding, worst_first
 from fraudsel.core.privacy import masked, reason
+from fraudsel.model.model import Model
+from fraudsel.results import RunRecord
 from fraudsel.store.runs import RECORD, REPORT, read_run
-from fraudsel.workflows.run import Run
 
 # What MLflow is told unless the user's environment says otherwise.
 _ENVIRONMENT = {
@@ -32,18 +35,34 @@ _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 _LONGEST_PARAMETER = 6000
 
 
+class Saveable(Protocol):
+    """A `Run`, which logs itself after a refit and so cannot be imported here."""
+
+    record: RunRecord
+
+    def save(self, folder: StrPath) -> Path: ...
+
+
+AnyRun = TypeVar("AnyRun", bound=Saveable)
+
+
+@dataclass(frozen=True)
 class _Served:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    model: Model
+    as_of: str | None
 
     def predict(self, model_input: pd.DataFrame, params: dict[str, str] | None = None) -> pd.DataFrame:
-        return self.run.score(model_input, start=(params or {}).get("start") or None)
+        scored = self.model.score(model_input, (params or {}).get("start") or self.as_of)
+        for finding in scored.findings:
+            warnings.warn(str(finding), DataWarning, stacklevel=2)
+        return scored.table
 
 
 def _load_pyfunc(path: str) -> _Served:
     """MLflow's entry point. Its models name the code that loads them, so loading one is trusting it."""
     results, stored = read_run(path)
-    return _Served(Run(results, stored, stored.own_types if stored else []))
+    assert stored
+    return _Served(stored.open(results.record, stored.own_types), results.record.as_of)
 
 
 @contextmanager
@@ -70,8 +89,7 @@ def _reach_database(uri: str) -> str | None:
     return (folder / "mlartifacts").as_uri() if folder else None
 
 
-def _figures(run: Run) -> dict[str, float]:
-    record = run.record
+def _figures(record: RunRecord) -> dict[str, float]:
     stages = {"validation": record.validation, "test": record.test}
     if record.weekly:
         stages["headline"] = record.weekly.how_good.values
@@ -80,13 +98,12 @@ def _figures(run: Run) -> dict[str, float]:
     return {re.sub(r"[^\w.-]", "_", name.replace("@", "_at_")): value for name, value in named.items()}
 
 
-def _parameters(run: Run) -> dict[str, str]:
-    given = run.info["settings"] | {"best": run.best.name, "as_of": run.record.as_of}
+def _parameters(record: RunRecord) -> dict[str, str]:
+    given = record.plain()["settings"] | {"best": record.best, "as_of": record.as_of}
     return {name: masked(value)[:_LONGEST_PARAMETER] for name, value in given.items() if value is not None}
 
 
-def _tags(run: Run) -> dict[str, str]:
-    record = run.record
+def _tags(record: RunRecord) -> dict[str, str]:
     tags = {"fraudsel.version": record.versions["fraudsel"], "fraudsel.data": record.data.fingerprint}
     if weekly := record.weekly:
         week = digest(weekly.history, weekly.reason, record.data.fingerprint, record.validation)
@@ -94,14 +111,14 @@ def _tags(run: Run) -> dict[str, str]:
     return tags
 
 
-def _write_artifacts(mlflow: Any, run: Run, scratch: Path) -> Path:
+def _write_artifacts(mlflow: Any, run: Saveable, scratch: Path) -> Path:
     saved, artifacts = run.save(scratch / "run"), scratch / "artifacts"
     artifacts.mkdir()
     for name in (REPORT, RECORD):
         (artifacts / name).write_bytes((saved / name).read_bytes())
     if run.record.model:
         # The model scores without the rows that judged it, which hold ids, amounts and labels.
-        run.predictions.iloc[:0].to_parquet(saved / "predictions.parquet", index=False)
+        pd.read_parquet(rows := saved / "predictions.parquet")[:0].to_parquet(rows, index=False)
         start = mlflow.types.ParamSchema([mlflow.types.ParamSpec("start", "string", "")])
         mlflow.pyfunc.save_model(
             artifacts / "model",
@@ -116,23 +133,24 @@ def _write_artifacts(mlflow: Any, run: Run, scratch: Path) -> Path:
     return artifacts
 
 
-def _log(mlflow: Any, run: Run, uri: str) -> None:
+def _log(mlflow: Any, run: Saveable, uri: str) -> None:
     place = _reach_database(uri) if re.split("[+:]", uri)[0] in _DATABASES else None
     client, name = mlflow.MlflowClient(uri), os.environ.get("MLFLOW_EXPERIMENT_NAME", "fraudsel")
-    found, tags = client.get_experiment_by_name(name), _tags(run)
+    found, tags = client.get_experiment_by_name(name), _tags(run.record)
     experiment = found.experiment_id if found else client.create_experiment(name, place)
     if week := tags.get("fraudsel.week"):
         # A repeated week is logged only if its first logging did not finish.
         same = f"tags.`fraudsel.week` = '{week}' and attributes.status = 'FINISHED'"
         if client.search_runs([experiment], same, max_results=1):
             return
-    title = " ".join(filter(None, [run.record.as_of, run.best.label]))
+    label = next(entry.label for entry in run.record.candidates if entry.name == run.record.best)
+    title = " ".join(filter(None, [run.record.as_of, label]))
     run_id = client.create_run(experiment, tags=tags, run_name=title[:250]).info.run_id
     try:
-        params = [mlflow.entities.Param(*pair) for pair in _parameters(run).items()]
+        params = [mlflow.entities.Param(*pair) for pair in _parameters(run.record).items()]
         now = int(pd.Timestamp.now("UTC").timestamp() * 1000)
         client.log_batch(
-            run_id, [mlflow.entities.Metric(*pair, now, 0) for pair in _figures(run).items()], params
+            run_id, [mlflow.entities.Metric(*pair, now, 0) for pair in _figures(run.record).items()], params
         )
         with tempfile.TemporaryDirectory(prefix="fraudsel-") as scratch:
             client.log_artifacts(run_id, str(_write_artifacts(mlflow, run, Path(scratch))))
@@ -143,7 +161,7 @@ def _log(mlflow: Any, run: Run, uri: str) -> None:
     client.set_terminated(run_id)
 
 
-def log(run: Run, uri: str) -> list[Finding]:
+def log(run: Saveable, uri: str) -> list[Finding]:
     """Log a run's settings, figures, report and model. Whatever goes wrong comes back as a warning."""
     try:
         with _environment():
@@ -159,9 +177,9 @@ def log(run: Run, uri: str) -> list[Finding]:
     return []
 
 
-def logged(run: Run, uri: str | None) -> Run:
+def logged(run: AnyRun, uri: str | None) -> AnyRun:
     """The run, after logging it if there is a store, and with any failure to do so among its findings."""
     if uri and (failed := log(run, uri)):
-        run.record = run.record.replace(findings=worst_first([*run.findings, *failed]))
-        vars(run).pop("info", None)
+        run.record = run.record.replace(findings=worst_first([*run.record.findings, *failed]))
+        vars(run).pop("info", None)  # A view of the record, which is kept once it has been asked for.
     return run

@@ -12,9 +12,8 @@ from fraudsel.core.errors import InputError
 from fraudsel.core.files import StrPath, new_folder, write_table
 from fraudsel.core.weekly_settings import BacktestSettings
 from fraudsel.engine.engine import Engine
-from fraudsel.folds import TEST, Plan, PrequentialSplit, make_plan
+from fraudsel.folds import ALL_HISTORY, TEST, Plan, PrequentialSplit, make_plan
 from fraudsel.results.record import FORMAT
-from fraudsel.search.portfolio import LONGEST_DAYS
 from fraudsel.workflows.keywords import takes
 from fraudsel.workflows.setup import Grids, Setup, as_grids, dated_inputs, prepare
 from fraudsel.workflows.weekly.gate.limits import refuse_bad_limits
@@ -86,15 +85,11 @@ def _all_folds(
             have - replace(cv, n_folds=lead_in, train_days=window).days_needed(TEST, maturity)
         ) // cv.test_days
 
+    # The portfolio gets the windows that leave enough weeks. One of all history takes whatever there is.
+    windows: list[Any] = [days for days in (28, 56) if room(days) >= (weeks or _FEWEST_WEEKS)]
     if given := as_grids(grids):
-        window = max(cv.train_days, *(days or 0 for grid in given for days in grid.windows))
-    else:
-        window = max(
-            [
-                cv.train_days,
-                *(days for days in (28, 56, LONGEST_DAYS) if room(days) >= (weeks or _FEWEST_WEEKS)),
-            ]
-        )
+        windows = [days for grid in given for days in grid.windows if days not in (None, ALL_HISTORY)]
+    window = max([cv.train_days, *windows])
     if (short := (weeks or 1) - room(window)) > 0:
         need = replace(cv, n_folds=lead_in + (weeks or 1), train_days=window).days_needed(TEST, maturity)
         mend = (

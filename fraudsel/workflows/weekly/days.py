@@ -1,5 +1,7 @@
 """Where a run stands on a project's calendar, and whether its days have all arrived."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,15 @@ from fraudsel.core import clock
 from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
 from fraudsel.core.findings import Finding
+from fraudsel.core.roles import LABEL_TIME
 from fraudsel.core.settings import Settings
 from fraudsel.folds import PrequentialSplit, history_days, make_plan
+from fraudsel.folds.dated import DELAY_SHOWN, delay_shown
 from fraudsel.folds.health import check_days_delivered, check_labels_arrive
-from fraudsel.search.portfolio import LONGEST_DAYS
-from fraudsel.store.projects import ProjectState
+from fraudsel.store.projects import ProjectState, Week
 
-# A day that is missing further back than this before the folds hardly moves a feature.
-_TELLING_DAYS = 37
+# A day that is missing before such a training window, and such a look-back, hardly moves a model.
+_TELLING_WINDOW, _TELLING_DAYS = 56, 37
 
 
 def _week_of(state: ProjectState, as_of: np.datetime64, step: int) -> str:
@@ -44,7 +47,7 @@ def check_delivery(
     tx: pd.DataFrame, options: Settings, cv: PrequentialSplit, as_of: np.datetime64, accepted: list[str]
 ) -> list[Finding]:
     """Refuse missing days and labels that stopped. A day that is only quiet, such as a holiday, is a finding."""
-    since = as_of - (history_days(options, LONGEST_DAYS, tx) + _TELLING_DAYS) * DAY
+    since = as_of - (history_days(options, _TELLING_WINDOW, tx) + _TELLING_DAYS) * DAY
     findings = check_days_delivered(clock.times(tx), since, as_of, accepted)
     check_labels_arrive(tx, as_of, cv.delay_days, accepted)
     return findings
@@ -55,3 +58,18 @@ def first_anchor(tx: pd.DataFrame, options: Settings) -> str:
     dates = make_plan(tx, options).folds[-1].dates
     assert dates
     return str(dates.test_end)
+
+
+def steady_delay(
+    tx: pd.DataFrame, options: Settings, cv: PrequentialSplit, before: Week | None
+) -> tuple[PrequentialSplit, list[Finding]]:
+    """The split with the delay that the labels showed the champion. Measured anew each week, it would wobble."""
+    stated = options.delay_days is not None or cv.delay_days != PrequentialSplit.delay_days
+    if stated or LABEL_TIME in tx or before is None or before.shown_delay is None:
+        return cv, []
+    _, cv, shown = delay_shown(tx, replace(cv, delay_days=before.shown_delay), stated=False)
+    text = f"A delay of {cv.delay_days} days is used, as the labels of earlier weeks showed."
+    kept = Finding(
+        DELAY_SHOWN, "warning", text, "Give the labels' times, or state the delay with --delay-days."
+    )
+    return cv, [shown if shown and shown.code == DELAY_SHOWN else kept]

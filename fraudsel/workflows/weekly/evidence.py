@@ -7,15 +7,16 @@ spread from fold to fold. A lead must clear both.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import stats
 
 from fraudsel.core.arrays import Floats
 from fraudsel.metrics import Metric, Predictions, Truth
+from fraudsel.metrics.intervals import Clusters, Term
 
 FALSE_SWITCH_RATE = 0.05
-_GROUPS = 20
 # Two weekly folds have 14 days, the fewest groups that a jackknife here usually has.
 _JACKKNIFE_FREEDOM = 13
 
@@ -37,27 +38,23 @@ class Evidence:
 
 
 def cluster_error(metric: Metric, folds: Paired) -> float:
-    """The standard error of the mean paired difference, by a jackknife over cards, terminals and days."""
-
-    def difference(truth: Truth, one: Predictions, other: Predictions, keep: np.ndarray) -> float:
-        rest = truth.take(keep)
-        if rest.label.all() or not rest.label.any():
-            return 0.0
-        return metric.compute(rest, one.take(keep)) - metric.compute(rest, other.take(keep))
-
-    variances = []
-    for role in ("card", "terminal", "day"):
-        if getattr(folds[0][0], role) is not None:
-            # A group goes from every fold at once, since a compromised terminal outlasts a fold.
-            groups = [getattr(truth, role) % _GROUPS for truth, _, _ in folds]
-            without = [
-                np.mean([difference(*fold, group != gone) for fold, group in zip(folds, groups, strict=True)])
-                for gone in np.flatnonzero(np.bincount(np.concatenate(groups)))
-            ]
-            if len(without) > 1:
-                variances.append((len(without) - 1) * np.var(without))
-    # Each variance holds the row-by-row noise, which the smallest stands for and is counted once.
-    return float(np.sqrt(sum(variances) - (len(variances) - 1) * min(variances, default=0)))
+    """The standard error of the mean paired difference, with frauds that come by card, terminal and day."""
+    facts = [vars(truth) for truth, _, _ in folds]
+    whole = Truth(
+        **{
+            name: np.concatenate([one[name] for one in facts])
+            for name, fact in facts[0].items()
+            if fact is not None
+        }
+    )
+    edges = np.cumsum([0, *(len(truth.label) for truth, _, _ in folds)])
+    terms = [
+        Term(sign / len(folds), slice(*rows), truth, made)
+        for (truth, *both), rows in zip(folds, pairwise(edges), strict=True)
+        for sign, made in zip((1, -1), both, strict=True)
+    ]
+    # Candidates have no alerts yet, so money is counted as the search counts it.
+    return Clusters.of(whole).metric(replace(metric, at_alerts=None), terms).error
 
 
 def _fold_margin(leads: Floats, latest: int, alpha: float) -> float:

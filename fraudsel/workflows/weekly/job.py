@@ -57,14 +57,16 @@ class Reselection:
 
 def _placed(
     state: ProjectState, tx: pd.DataFrame, cv: PrequentialSplit, options: WeeklySettings
-) -> tuple[ProjectState, WeeklySettings, str, list[Finding]]:
-    """The state and the options with the run's days settled, its week, and what is odd about the days."""
+) -> tuple[ProjectState, WeeklySettings, Standing, list[Finding]]:
+    """The state and the options with the run's days settled, its place in the history, and what is odd."""
     as_of, week = days.stand(state, tx, cv)
+    standing = Standing.of(state.history, week)
     accepted = sorted({*state.accept_days, *map(str, accepted_days(options.accept_days))})
     findings = days.check_delivery(tx, options, cv, as_of, accepted)
     anchor = state.anchor or days.first_anchor(tx, options)
+    cv, delay = days.steady_delay(tx, options, cv, None if options.fresh else standing.champion)
     options = options.replace(cv=replace(cv, as_of=as_of, anchor=anchor))
-    return state.replace(anchor=anchor, accept_days=accepted), options, week, findings
+    return state.replace(anchor=anchor, accept_days=accepted), options, standing, findings + delay
 
 
 def _prepared(
@@ -98,9 +100,9 @@ def _week(
     folder: Path, tx: pd.DataFrame, cv: PrequentialSplit, grids: Grids, options: WeeklySettings
 ) -> tuple[Reselection, list[Week]]:
     """The week, from the project if this run would only repeat it; and the history with it."""
-    state, options, name, findings = _placed(projects.read_state(folder), tx, cv, options)
+    state, options, standing, findings = _placed(projects.read_state(folder), tx, cv, options)
     own = own_objects([(grid.pipeline(), grid.params) for grid in as_grids(grids) or []])
-    past = Past(folder, Standing.of(state.history, name), [*options.trusted, *own])
+    past = Past(folder, standing, [*options.trusted, *own])
     setup, champion = _prepared(tx, grids, options, state, past)
     refuse_bad_limits(setup, options)
 

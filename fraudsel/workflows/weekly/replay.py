@@ -17,6 +17,7 @@ from fraudsel.metrics import Predictions
 from fraudsel.model.spec import FoldRecord
 from fraudsel.search.race import leading_values, rank
 from fraudsel.workflows import decide, final
+from fraudsel.workflows.case import make_case
 from fraudsel.workflows.setup import Setup, shortest_window
 from fraudsel.workflows.weekly import gate
 from fraudsel.workflows.weekly.challenge import first_test_day
@@ -78,7 +79,8 @@ class Replay:
         model = final.fit(then, self.engine, winner, decision)
         new = Fitted.of(model, str(then.plan.as_of), FoldRecord.of(then.plan.folds[0]))
         values = decide.headline(then, self.engine, winner, rows, decision, VALIDATION)
-        trial = Trial(then, self.engine, winner, new, rows, values, self.in_use)
+        baselines = make_case(then, rows)[0].baselines if self.options.beat_baselines else []
+        trial = Trial(then, self.engine, winner, new, rows, values, baselines, self.in_use)
         why = gate.failures(gate.checks(trial, self.options))
         self.in_use = self.in_use if why else new
         return why

@@ -48,7 +48,8 @@ def _gate(
         unmade = [not_compared(error)]
     new = Fitted.of(made.model, str(record.as_of), record.folds[0])
     judged = Results(record, made.scores, made.predictions).rows()
-    trial = Trial(fought.setup, engine, fought.winner, new, judged, record.test or record.validation, stored)
+    values = record.test or record.validation
+    trial = Trial(fought.setup, engine, fought.winner, new, judged, values, record.baselines, stored)
     return gate.checks(trial, options) + unmade
 
 

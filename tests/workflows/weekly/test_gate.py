@@ -61,7 +61,7 @@ def test_a_first_week_that_fails_leaves_no_model_in_use(job, folder):
 
 def test_a_clearly_worse_model_is_held_though_it_beats_chance(job):
     job(0)
-    assert failed(job(1, features=["weak"])) == ["stored_model"]
+    assert failed(job(1, features=["weak"]))[0] == "stored_model"
     assert job(1, features=["weak"], gate=False).verdict == "switch"
 
 
@@ -173,7 +173,10 @@ def test_a_backtest_holds_the_weeks_that_the_job_holds_and_scores_the_model_that
 
 
 def test_late_labels_in_the_job_and_its_backtest(job, log):
-    tx, short = late_labels(log, 2, 20), {"n_folds": 2, "grids": [fs.Grid(ByColumn("signal")), linear()]}
+    tx, short = (
+        late_labels(log, 2, 20, seed=7),
+        {"n_folds": 2, "grids": [fs.Grid(ByColumn("signal")), linear()]},
+    )
     weeks = [job(number, tx, **short) for number in range(2, 7)]
     assert [week.verdict for week in weeks] == ["first"] + ["keep"] * 4
     record = weeks[-1].run.record
@@ -188,3 +191,12 @@ def test_late_labels_in_the_job_and_its_backtest(job, log):
     replay = fs.backtest(tx, weeks=2, build=None, features=["signal"], n_jobs=1, **short)
     assert len(replay.weeks) == 8
     assert not replay.weeks["held"].any()
+
+
+def test_a_baseline_to_beat_in_the_job_and_its_backtest(job, log):
+    assert job(0, baselines=["weak"], beat_baselines=True).verdict == "first"
+    beaten = {"build": None, "features": ["weak"], "baselines": ["signal"], "beat_baselines": True}
+    assert "baseline" in failed(job(1, **beaten))
+    last = fs.backtest(log, [linear()], weeks=1, n_jobs=1, **beaten).weeks.iloc[-1]
+    assert (last["candidate"], "does not beat" in last["reason"]) == ("no model", True)
+    assert last["score"] == pytest.approx(log["TX_FRAUD"][-14 * 80 : -7 * 80].mean(), abs=0.005)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fraudsel.core.weekly_settings import GateSettings
 from fraudsel.results.weekly import Check
 from fraudsel.workflows.weekly.gate import inputs, skill
-from fraudsel.workflows.weekly.gate.limits import limits
+from fraudsel.workflows.weekly.gate.limits import baselines, limits
 from fraudsel.workflows.weekly.gate.trial import Trial
 
 # A cause comes before its effects, since the first failure leads the week's reason.
@@ -21,7 +21,8 @@ _CHECKS = (
 
 
 def checks(trial: Trial, settings: GateSettings) -> list[Check]:
-    return [*(found for check in _CHECKS for found in check(trial)), *limits(trial, settings)]
+    made = [*(found for check in _CHECKS for found in check(trial)), *limits(trial, settings)]
+    return [*made, *baselines(trial)] if settings.beat_baselines else made
 
 
 def failures(made: Sequence[Check]) -> str:

@@ -29,7 +29,8 @@ _LEANS = 0.05
 _OTHER_UNIT = 10
 # The alerts are far from those expected by this factor: in the last week, and on its last day.
 _FAR = {7: 5, 1: 10}
-_ERRORS, _ENOUGH_ALERTS = 4, 200
+# Frauds come in bursts, so alerts vary more than independent rows would.
+_ERRORS, _ENOUGH_ALERTS = 6, 200
 
 
 def _against_earlier(
@@ -150,8 +151,9 @@ def amounts(trial: Trial) -> Iterator[Check]:
 
 def _is_far(now: float, expected: float, rows: int, factor: float) -> bool:
     """Whether a share is beyond a factor of the expected one, and well beyond chance."""
-    noise = 0.5 * _ERRORS / np.sqrt(rows)  # The root of a count has a standard error of a half.
-    return not expected / factor <= now <= expected * factor and abs(now**0.5 - expected**0.5) > noise
+    # Anscombe's transform gives a count a standard error of 1, however small it is.
+    seen, usual = (2 * np.sqrt(share * rows + 3 / 8) for share in (now, expected))
+    return not expected / factor <= now <= expected * factor and bool(abs(seen - usual) > _ERRORS)
 
 
 def alerts(trial: Trial) -> Iterator[Check]:

@@ -61,3 +61,15 @@ def limits(trial: Trial, settings: GateSettings) -> Iterator[Check]:
                 else "unknown, despite"
             )
             yield Check(name=kind, passed=passed, text=f"{name} is {said} your {kind} of {bound:,g}.")
+
+
+def baselines(trial: Trial) -> Iterator[Check]:
+    metric = trial.setup.metrics[0]
+    if not (rows := [row for row in trial.baselines if row.metric == metric.name]):
+        text = f"No baseline could be measured in {metric.title}, so none is beaten."
+        yield Check(name="baseline", passed=False, text=text)
+    for row in rows:
+        passed = metric.sign * (row.model - row.value) > 0
+        said = f"The model {'beats' if passed else 'does not beat'} the baseline {row.baseline}"
+        figures = f"{metric.title} is {number(row.model)} against {number(row.value)}"
+        yield Check(name="baseline", passed=passed, text=f"{said}: {figures}.")

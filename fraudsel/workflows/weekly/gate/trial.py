@@ -19,6 +19,7 @@ from fraudsel.folds import VALIDATION, Rows, Timeline
 from fraudsel.model.model import Model
 from fraudsel.model.policy import Choices
 from fraudsel.model.spec import FoldRecord
+from fraudsel.results.case import BaselineRow
 from fraudsel.workflows.setup import Setup
 
 Span = tuple[np.datetime64, np.datetime64]
@@ -68,6 +69,7 @@ class Trial:
     new: Fitted
     predictions: pd.DataFrame
     values: dict[str, float]
+    baselines: list[BaselineRow]
     stored: Fitted | None
     """The model in use."""
 
