@@ -63,7 +63,7 @@ def trees(*depths, **options):
 
 
 def late_labels(tx, shortest, longest, seed=0):
-    lag = pd.to_timedelta(np.random.default_rng(seed).uniform(shortest, longest, len(tx)), unit="D")
+    lag = pd.to_timedelta(np.random.default_rng([seed, 1]).uniform(shortest, longest, len(tx)), unit="D")
     return tx.assign(TX_LABEL_DATETIME=(tx["TX_DATETIME"] + lag).where(tx["TX_FRAUD"] == 1))
 
 

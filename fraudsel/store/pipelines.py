@@ -18,6 +18,8 @@ _PARTS = {
     "collections.defaultdict",
     "numpy.dtype",
     "builtins.range",
+    "functools.partial",  # The function inside it is judged by its own name.
+    "sklearn.utils.validation.check_array",
     "scipy._lib.array_api_compat.numpy._aliases.asarray",
     "lightgbm.basic.Booster",
     "xgboost.core.Booster",

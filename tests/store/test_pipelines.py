@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import fraudsel as fs
+from fraudsel.estimators.names import names
 from fraudsel.store import pipelines
 
 
@@ -56,3 +58,18 @@ def test_a_booster_with_an_objective_of_its_own_needs_no_trust(name, tmp_path):
     run = pick(tx, fs.Grid(booster(name).set_params(objective=logistic)), as_of="2024-04-10")
     assert run.info["test"]["roc_auc"] > 0.75
     assert fs.load_run(run.save(tmp_path / "run")).score(tx).equals(run.score(tx))
+
+
+def test_a_partial_cannot_bring_a_function_to_call():
+    with pytest.raises(fs.InputError, match="load"):
+        pipelines.loads(pipelines.dumps([preprocessing.FunctionTransformer(partial(np.load))]), [])
+
+
+CLASSIFIERS = [name for name in names() if hasattr(fs.make(name), "predict")]
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_every_short_name_is_stored_with_text_and_gaps(table, tmp_path, name):
+    small = {key: 3 for key in ("n_estimators", "max_iter") if key in fs.make(name).get_params()}
+    run = pick(table, fs.Grid(fs.make(name, **small)), features=["a", "e", "shop"], cv=2)
+    assert fs.load_run(run.save(tmp_path / "run")).score(table).equals(run.score(table))
