@@ -120,7 +120,7 @@ def _cpu(work, repeat=3):
 
 
 def added_time(orders_per_day, grids=None):
-    """The CPU seconds of a selection with no such option, and of a baseline, two segments, a policy and the importances."""
+    """The CPU seconds of a plain selection, and of a baseline, two segments, a policy and the importances."""
     roles = {"time": "created_at", "label": "chargeback", "card": "card_id", "amount": "amount_eur"}
     tx = fs.as_transactions(fs.simulate_orders(orders_per_day), columns=roles)
     plain = {"n_jobs": 1, "features": ["device_id", "email"]}

@@ -7,17 +7,18 @@ import numpy as np
 from fraudsel.core.arrays import Flags, Floats, Ints
 from fraudsel.core.options import Record
 
-_HOURS = np.arange(25)
+_TO_COME = np.linspace(1, 0, 25)
 # The levels at which the demand is stored, as multiples of the places. A day's last hour can afford the highest.
 _LEVELS = np.geomspace(0.01, 50, 40)
 
 
 class Demand(Record):
-    """On a usual day, ``rows`` gain more from a review than each of ``gains``, and ``to_come`` follows each hour."""
+    """On a usual day, ``rows`` gain more from a review than each of ``gains``."""
 
     gains: list[float]
     rows: list[float]
-    to_come: list[float]
+    hours: list[float]
+    """The times of day that cut those rows into equal parts."""
     caution: float = 0.0
     """The standard deviations of extra demand that places are kept for, since a rare large fraud gains so much."""
 
@@ -31,12 +32,12 @@ class Demand(Record):
         kept = np.unique(
             [0, len(gains) - 1, *np.searchsorted(-better, -_LEVELS * places).clip(max=len(gains) - 1)]
         )
-        passed = np.append(0, np.cumsum(np.histogram(hour, _HOURS, weights=per_day)[0])) / per_day.sum()
-        return cls(gains=gains[kept].tolist(), rows=better[kept].tolist(), to_come=(1 - passed).tolist())
+        hours = np.quantile(hour, 1 - _TO_COME, weights=per_day, method="inverted_cdf")
+        return cls(gains=gains[kept].tolist(), rows=better[kept].tolist(), hours=hours.tolist())
 
     def needed(self, gain: Floats, hour: Floats) -> Floats:
         """The places that must be left for each row to get one: enough for the better rows still to come today."""
-        rivals = np.interp(gain, self.gains, self.rows) * np.interp(hour, _HOURS, self.to_come).clip(0)
+        rivals = np.interp(gain, self.gains, self.rows) * np.interp(hour, self.hours, _TO_COME)
         return np.asarray(np.maximum(rivals + self.caution * np.sqrt(rivals), 1))
 
 

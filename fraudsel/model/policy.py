@@ -19,8 +19,8 @@ ACTIONS = np.array(["approve", "review", "decline"])
 # The prices tried for a review ask, on an average day, for these multiples of the team's capacity.
 _DEMANDS = np.geomspace(0.6, 2.5, 12)
 _CAUTIONS = (0.0, 0.5, 1.0, 2.0)
-# The best of many prices looks about this much better on the days that chose it than it is.
-_LUCK = 1.02
+# With fewer times of day, rows have only dates or come in batches, and the hour says little of what is to come.
+_FEWEST_TIMES = 8
 
 
 def day_share(plan: Plan, folds: Sequence[Fold]) -> float:
@@ -145,13 +145,11 @@ class Policy(Record):
             return float((gain * rows.weights) @ policy.apply(rows, probability, day_share).reviewed)
 
         fixed = max((self.replace(review_price=float(price)) for price in prices), key=saved)
-        if rows.hour is None or not useful.any():
+        if rows.hour is None or len(np.unique(rows.hour)) < _FEWEST_TIMES:
             return fixed
         per_day = rows.weights / (days_in(truth) * day_share)
         demand = Demand.of(gain, per_day, rows.hour, self.reviews_per_day)
-        paced = max((fixed.replace(demand=demand.replace(caution=one)) for one in _CAUTIONS), key=saved)
-        # Where rows have only dates, or come in batches, the hour says little of what is still to come.
-        return fixed if saved(fixed) > _LUCK * saved(paced) else paced
+        return max((fixed.replace(demand=demand.replace(caution=one)) for one in _CAUTIONS), key=saved)
 
     @classmethod
     def choose(

@@ -107,7 +107,7 @@ def compare(
     baseline: Baseline, blank_share: float, judged: Judged, model: Contender, other: Contender
 ) -> Comparison:
     truth, weight, repeats = judged.truth, judged.truth.weights, judged.repeats
-    own = float(weight @ other.score) if baseline.is_rule else 0.0
+    own = float(weight @ other.score) if baseline.is_rule and not other.score.all() else 0.0
     alerts = own or float(weight @ model.decision) or float(weight @ truth.label)
     (ours, our_edge), (theirs, their_edge) = (top_shares(one.score, weight, alerts) for one in (model, other))
     caught = [float(taken @ (weight * truth.label)) / repeats for taken in (ours, theirs)]
@@ -119,7 +119,7 @@ def compare(
     saved = judged.money("savings", model) - judged.money("savings", other) if judged.costs else None
     return Comparison(
         baseline=baseline.name,
-        kind="rule" if baseline.is_rule else "score",
+        kind="constant" if np.ptp(other.score) == 0 else "rule" if baseline.is_rule else "score",
         low_is_risky=baseline.low_is_risky,
         blank_share=blank_share,
         alerts=alerts / repeats,
@@ -150,6 +150,6 @@ def findings(one: Comparison) -> Iterator[Finding]:
             "which favours the model."
         )
         yield Finding("baseline_blank", "warning", text, "Fill it in, or select on the rows that it scored.")
-    if one.kind == "rule" and not one.in_use.alerts:
-        text = f"{name} raises no alert on the judged rows, so it is compared as a choice at random."
-        yield Finding("baseline_silent", "warning", text, "Check that it is the right column.")
+    if one.kind == "constant":
+        text = f"{name} says the same of every judged row, so it is compared as a choice at random."
+        yield Finding("baseline_constant", "warning", text, "Check that it is the right column.")

@@ -37,7 +37,7 @@ class Comparison(Record):
     """
 
     baseline: str
-    kind: Literal["score", "rule"]
+    kind: Literal["score", "rule", "constant"]
     low_is_risky: bool
     blank_share: float
     alerts: float
@@ -52,7 +52,14 @@ class Comparison(Record):
 
     @property
     def outcome(self) -> Literal["wins", "ties", "loses"]:
-        return "wins" if self.more_caught.low > 0 else "loses" if self.more_caught.high < 0 else "ties"
+        more = self.more_caught
+        return (
+            "ties"
+            if more.low <= 0 <= more.high or abs(more.value) < 1e-6
+            else "wins"
+            if more.low > 0
+            else "loses"
+        )
 
     @property
     def sentence(self) -> str:

@@ -13,9 +13,9 @@ from fraudsel.model.thresholds import Rule
 COSTS = fs.Costs(alert=5, false_decline=20)
 
 
-def learnt(places, **changes):
+def learnt(places, timed=True):
     truth, chance = payments(np.random.default_rng(0), 10, 400)
-    truth = replace(truth, **changes)
+    truth = replace(truth, hour=truth.hour * timed)
     return Policy.choose(Rule.parse(None, COSTS), truth, chance, places), truth, chance
 
 
@@ -32,10 +32,10 @@ def test_it_costs_within_three_percent_of_a_policy_that_knows_everything(costs, 
     assert 0 <= np.mean([policy_gap(costs, places, seed=seed) for seed in range(3)]) < 0.03
 
 
-@pytest.mark.parametrize("changes", [{}, {"hour": None}])
-def test_rows_decided_one_by_one_get_the_same_actions_within_the_places(changes):
-    policy, truth, chance = learnt(6, **changes)
-    assert (policy.demand is None) == bool(changes)
+@pytest.mark.parametrize("timed", [True, False])
+def test_rows_decided_one_by_one_get_the_same_actions_within_the_places(timed):
+    policy, truth, chance = learnt(6, timed)
+    assert bool(policy.demand) == timed
     together, taken = policy.apply(truth, chance), np.zeros(10)
     for at, day in enumerate(truth.day):
         row = truth.take([at])

@@ -22,12 +22,13 @@ def tx():
         flag=pd.array(np.where(vendor > 650, True, None), dtype="boolean"),
         oracle=rng.normal(5 * tx["TX_FRAUD"]),
         twin=tx["signal"],
+        stuck=1,
     )
 
 
 @pytest.fixture(scope="module")
 def run(tx):
-    names = ["vendor", "trust", "patchy", "rule", "flag", "oracle", "twin"]
+    names = ["vendor", "trust", "patchy", "rule", "flag", "oracle", "twin", "stuck"]
     return pick(
         tx, baselines=names, metrics=["average_precision", "roc_auc", "savings"], costs=fs.Costs(alert=5)
     )
@@ -96,6 +97,7 @@ def test_it_says_plainly_when_the_model_does_not_win(run):
 def test_it_says_how_it_read_a_column(run):
     (turned,), (blank,) = said(run, "baseline_reversed"), said(run, "baseline_blank")
     assert "trust" in turned.text and "patchy" in blank.text
+    assert "stuck" in said(run, "baseline_constant")[0].text
 
 
 def test_test_rows_do_not_say_which_way_a_score_runs(tx, run):

@@ -72,12 +72,12 @@ def test_many_values_are_limited_and_measurements_are_banded(run):
 
 
 def test_no_private_value_is_stored(run, tmp_path):
-    run.save(tmp_path)
+    folder = run.save(tmp_path / "run")
     for name in ("run.json", "report.html"):
-        text = (tmp_path / name).read_text(encoding="utf-8")
+        text = (folder / name).read_text(encoding="utf-8")
         assert "kim@" not in text and "4111111111111111" not in text
     assert "segments_pooled" in {finding.code for finding in run.findings}
-    pd.testing.assert_frame_equal(fs.load_run(tmp_path).by_segment(), run.by_segment())
+    pd.testing.assert_frame_equal(fs.load_run(folder).by_segment(), run.by_segment())
 
 
 def test_a_value_that_is_one_cardholders_is_pooled(tx):
