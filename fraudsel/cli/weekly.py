@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -32,7 +32,7 @@ def reselect(
     from fraudsel.store.projects import is_project
 
     search = Search.of(request, WeeklySettings, user_cache=False)
-    settings = search.settings.given | {"trusted": request.trusted}
+    settings: dict[str, Any] = search.settings.given | {"trusted": request.trusted}
     # The folds may keep to a longer delay than this week's labels show, and so reach further back.
     weeks = fs.Project(project).state.history if is_project(project) else []
     tx = search.read(data, every_day=any(week.shown_delay for week in weeks))

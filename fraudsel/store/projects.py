@@ -23,7 +23,7 @@ from fraudsel.results.traits import Traits, rule_of, traits_of
 from fraudsel.results.weekly import PastWeek
 from fraudsel.search.records import Sizing
 from fraudsel.store import format1
-from fraudsel.store.runs import REPORT, damaged, read_json, read_run
+from fraudsel.store.runs import RECORD, REPORT, damaged, read_json, read_run
 
 STATE, WEEKS, CACHE, _LOCK = "project.json", "weeks", "cache", ".fraudsel-lock"
 
@@ -92,8 +92,12 @@ def _migrated(folder: Path, stored: dict[str, Any]) -> ProjectState:
     """Format 1 kept a week's figures in its run alone, and a revision of an early week after the later weeks."""
     state, history = ProjectState.model_validate(format1.project(stored)), []
     for week in sorted(state.history, key=lambda week: (week.week, week.revision)):
-        results = results_of(folder, week)
-        history.append(week.described(results.record) if results else week)
+        try:
+            run = format1.record(read_json(folder / week.run / RECORD, "run"))
+        except InputError:
+            history.append(week)
+        else:
+            history.append(week.described(RunRecord.model_validate(run)))
     return state.replace(history=history)
 
 

@@ -97,6 +97,7 @@ def test_cents_and_new_ids_are_held(small, folder):
         failed(run(since(small, "2018-07-05", CUSTOMER_ID=small["CUSTOMER_ID"] + 999), "2018-07-08"))[0]
         == "ids"
     )
+    assert failed(run(small.assign(TX_AMOUNT=small["TX_AMOUNT"] * 100), "2018-07-08"))[0] == "amounts"
     assert run(small, "2018-07-08").verdict == "keep"
 
 

@@ -131,22 +131,32 @@ def ids(trial: Trial) -> Iterator[Check]:
     yield Check(name="ids", passed=not broken, text=text)
 
 
-def amounts(trial: Trial) -> Iterator[Check]:
-    dataset = trial.setup.dataset
-    if AMOUNT not in dataset.features.columns and not trial.new.model.spec.policy.needs_amount:
-        return
+def _medians(trial: Trial) -> Iterator[tuple[str, float, float]]:
+    """Where, the median amount there, and the usual one."""
 
     def middle(days: Span) -> pd.Series:
-        sizes = dataset.tx[AMOUNT].take(trial.positions(days)).abs()
+        sizes = trial.setup.dataset.tx[AMOUNT].take(trial.positions(days)).abs()
         return pd.Series({AMOUNT: sizes[sizes > 0].median()})
 
-    for days, *medians in _against_earlier(trial, middle):
-        now, usual = (float(one[AMOUNT]) for one in medians)
-        if now > usual * _OTHER_UNIT or now < usual / _OTHER_UNIT:
-            text = f"The amounts seem to be in another unit: the median is {amount(now)} {_on(days)}"
-            yield Check(name="amounts", passed=False, text=f"{text}, against {amount(usual)} before.")
-            return
-    yield Check(name="amounts", passed=True, text="The amounts are of their usual size.")
+    for days, now, usual in _against_earlier(trial, middle):
+        yield _on(days), float(now[AMOUNT]), float(usual[AMOUNT])
+    # An export can change the unit of its whole history at once, which only the stored model remembers.
+    new, old = (one.model.spec.typical.get(AMOUNT, [0])[0] for one in (trial.new, trial.stored or trial.new))
+    if new > 0 and old > 0:
+        yield "in this week's training rows", new, old
+
+
+def amounts(trial: Trial) -> Iterator[Check]:
+    if AMOUNT not in trial.setup.dataset.features.columns and not trial.new.model.spec.policy.needs_amount:
+        return
+    odd = [
+        f"The amounts seem to be in another unit: the median is {amount(now)} {where}, against {amount(usual)} before."
+        for where, now, usual in _medians(trial)
+        if now > usual * _OTHER_UNIT or now < usual / _OTHER_UNIT
+    ]
+    yield Check(
+        name="amounts", passed=not odd, text=odd[0] if odd else "The amounts are of their usual size."
+    )
 
 
 def _is_far(now: float, expected: float, rows: int, factor: float) -> bool:

@@ -93,7 +93,9 @@ class Trial:
 
     def has(self, day: np.datetime64) -> bool:
         """Whether features were built from this day on."""
-        return day >= self.timeline.first_day and self.timeline.row_at(day) >= self.setup.dataset.first_row
+        return (
+            bool(day >= self.timeline.first_day) and self.timeline.row_at(day) >= self.setup.dataset.first_row
+        )
 
     def unseen_by(self, *models: Fitted) -> Iterator[Rows]:
         """The mature folds that none of the models trained on, latest first."""
