@@ -47,10 +47,13 @@ FAULTS = {
 
 def healthy(seeds, weeks):
     """The backtest replays the job's own gate, week after week, on one table of features."""
-    for name, grid in MODELS.items():
-        replays = [
-            fs.backtest(simulated(seed, 98 + 7 * weeks), [grid], weeks=weeks, **SETTINGS) for seed in seeds
-        ]
+    logs = [simulated(seed, 98 + 7 * weeks) for seed in seeds]
+    cases = {name: (grid, SETTINGS) for name, grid in MODELS.items()}
+    # Weak and unsteady models are the likeliest to be held in error.
+    cases["an unpruned tree without `check`"] = fs.Grid(fs.make("tree")), SETTINGS | {"features": []}
+    cases["logistic regression on `check` alone"] = MODELS["logistic regression"], SETTINGS | {"build": None}
+    for name, (grid, settings) in cases.items():
+        replays = [fs.backtest(tx, [grid], weeks=weeks, **settings) for tx in logs]
         ours = pd.concat([replay.weeks for replay in replays]).query("rule == 'keep or switch'")
         reasons = "".join(f"; {reason}" for reason in ours["reason"] if reason)
         fact(f"gate, healthy weeks, {name}", f"{ours['held'].sum()} of {len(ours)} held{reasons}")
