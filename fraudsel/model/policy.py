@@ -119,10 +119,11 @@ class Policy(Record):
         if places is not None and places >= 1 and day_share != 1:
             demand = self.demand and self.demand.replace(rows=[n * day_share for n in self.demand.rows])
             policy = self.replace(reviews_per_day=max(round(places * day_share), 1), demand=demand)
-        if places is None or truth.day is None or truth.hour is None:
-            return policy.decide(probability, truth.amount, truth.day, truth.weight)
+        time = None if truth.day is None or truth.hour is None else 24 * truth.day + truth.hour
+        if places is None or time is None or (np.diff(time) >= 0).all():
+            return policy.decide(probability, truth.amount, truth.day, truth.weight, hour=truth.hour)
         # Shuffled folds follow each other, and so go through each day several times.
-        order = np.lexsort((truth.hour, truth.day))
+        order = np.argsort(time, kind="stable")
         rows, back = truth.take(order), np.argsort(order)
         made = policy.decide(probability[order], rows.amount, rows.day, rows.weight, hour=rows.hour)
         return Choices(made.alert[back], None if made.declined is None else made.declined[back])

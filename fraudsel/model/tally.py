@@ -68,7 +68,7 @@ class Tally(Record):
     @classmethod
     def _with_rates(cls, facts: dict[str, Any]) -> Self:
         found = rates(facts["alerts"], facts["caught"], facts["rows"], facts["frauds"])
-        return cls(**facts | {name: float(value) for name, value in found.items()})
+        return cls.model_validate(facts | {name: float(value) for name, value in found.items()})
 
     @classmethod
     def of(

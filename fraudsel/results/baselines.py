@@ -49,7 +49,8 @@ def numbers_of(name: str, column: pd.Series) -> Floats:
     if not is_text(column):
         return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
     which, distinct = pd.factorize(column)
-    return np.take([*(_grade(name, written) for written in distinct), np.nan], which)
+    grades: Floats = np.array([*(_grade(name, written) for written in distinct), np.nan])
+    return np.asarray(grades[which])
 
 
 @dataclass(frozen=True)

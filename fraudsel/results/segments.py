@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fraudsel.core.arrays import Flags, Ints, is_text
+from fraudsel.core.arrays import Flags, is_text
 from fraudsel.core.findings import Finding
 from fraudsel.core.privacy import masked
 from fraudsel.core.words import number, percent
@@ -38,7 +38,7 @@ def _name(value: object) -> str:
     return OTHER if masked(text) != text else text[:_LONGEST_NAME] or BLANK
 
 
-def groups(column: pd.Series, judged: Judged) -> dict[str, Ints]:
+def groups(column: pd.Series, judged: Judged) -> dict[str, Flags]:
     """The rows of each value. Values that are rare, or that could identify someone, are pooled."""
     which, values = pd.factorize(_banded(column))
     size = np.bincount(which + 1, minlength=len(values) + 1)[1:] / judged.repeats
@@ -51,7 +51,7 @@ def groups(column: pd.Series, judged: Judged) -> dict[str, Ints]:
             named[name] = named.get(name, False) | rows
     named |= {BLANK: named.pop(BLANK), OTHER: ~np.any([*named.values(), which < 0], axis=0)}
     order = sorted(named, key=lambda name: name in (BLANK, OTHER))
-    return {name: np.flatnonzero(named[name]) for name in order if named[name].any()}
+    return {name: named[name] for name in order if named[name].any()}
 
 
 def _rates(judged: Judged, alert: Flags) -> dict[str, Estimate]:
@@ -83,53 +83,59 @@ def _above(higher: Estimate | None, lower: Estimate | None, alpha: float) -> boo
     return bool(higher.value - lower.value > reach)
 
 
-def _findings(
-    segment: Segment, rows: Ints, judged: Judged, model: Contender, looks: int
-) -> Iterator[Finding]:
-    """Where a segment is far worse off than the other rows. The error rate is shared among ``looks`` segments."""
-    inside, truth, alpha = np.zeros(len(judged.fold), dtype=bool), judged.truth, ALPHA / looks
-    inside[rows] = True
-    sides, where = (inside, ~inside), f"Where {segment.column} is {segment.value}"
+def _alerted_far_more(judged: Judged, alert: Flags, higher: Flags, lower: Flags, alpha: float) -> list[float]:
+    """The shares of two sets of rows that raise an alert, if the first is far and surely the higher."""
+    weight = judged.truth.weights
+    if not (higher.any() and lower.any()):
+        return []
+    high, low = (float(weight @ (rows & alert) / (weight @ rows)) for rows in (higher, lower))
+    shares = (judged.clusters.share(alert, rows, weight) for rows in (higher, lower))
+    return [high, low] if high >= _FAR * low and _above(next(shares), next(shares), alpha) else []
 
-    def far_apart(among: Flags, higher: Flags) -> list[float]:
-        """The share of alerts here and elsewhere, if it is far and surely higher on that side."""
-        weights = [truth.weights * (among & side) for side in (higher, ~higher)]
-        if not all(weight.any() for weight in weights):
-            return []
-        high, low = (float(weight @ model.decision / weight.sum()) for weight in weights)
-        shares = (
-            judged.clusters.share(model.decision, among & side, truth.weights) for side in (higher, ~higher)
-        )
-        far = high >= _FAR * low and _above(next(shares), next(shares), alpha)
-        return ([high, low] if higher is inside else [low, high]) if far else []
 
-    if rates := far_apart(~truth.label, inside):
-        text = f"{where}, {percent(rates[0])} of genuine rows get a false alert, and {percent(rates[1])} elsewhere."
+def _ranked_far_worse(judged: Judged, model: Contender, inside: Flags, alpha: float) -> list[float]:
+    """The AUC here and elsewhere, if here is far and surely nearer to chance."""
+    truth, area, sides = judged.truth, resolve("roc_auc")[0], (inside, ~inside)
+    if not all((truth.label & side).any() and (side & ~truth.label).any() for side in sides):
+        return []
+    values = (area.compute(truth.take(side), model.take(side)) for side in sides)
+    # The other rows are many, and are not ranked where even an AUC of 1 would not be far enough.
+    needed = 0.5 + max(_FAR * ((here := next(values)) - 0.5), 0)
+    if needed >= 1 or (elsewhere := next(values)) <= needed:
+        return []
+    ours, theirs = (judged.take(side).pooled(area, model.take(side)) for side in sides)
+    return [here, elsewhere] if _above(theirs, ours, alpha) else []
+
+
+def _findings(where: str, inside: Flags, judged: Judged, model: Contender, alpha: float) -> Iterator[Finding]:
+    """How a segment is far worse off than the other rows."""
+    fraud, alert = judged.truth.label, model.decision
+    if rates := _alerted_far_more(judged, alert, inside & ~fraud, ~inside & ~fraud, alpha):
+        here, elsewhere = map(percent, rates)
+        text = f"{where}, {here} of genuine rows get a false alert, against {elsewhere} elsewhere."
         yield Finding("segment_false_alerts", "warning", text, "Check that this is fair to those customers.")
     mend = "Give the model features that tell these frauds apart, or keep other checks on these rows."
-    if all(0 < np.count_nonzero(truth.label[side]) < np.count_nonzero(side) for side in sides):
-        area = resolve("roc_auc")[0]
-        here, elsewhere = (area.compute(truth.take(side), model.take(side)) for side in sides)
-        areas = (judged.take(side).pooled(area, model.take(side)) for side in sides[::-1])
-        if elsewhere - 0.5 > max(_FAR * (here - 0.5), 0) and _above(next(areas), next(areas), alpha):
-            text = f"{where}, the model fails: its AUC ROC is {number(here)}, against {number(elsewhere)} elsewhere."
-            yield Finding("segment_fails", "warning", text, mend)
-            return
-    if rates := far_apart(truth.label, ~inside):
-        text = f"{where}, the model catches {percent(rates[0])} of the frauds, against {percent(rates[1])} elsewhere."
+    if areas := _ranked_far_worse(judged, model, inside, alpha):
+        here, elsewhere = map(number, areas)
+        text = f"{where}, the model fails: its AUC ROC is {here}, against {elsewhere} elsewhere."
+        yield Finding("segment_fails", "warning", text, mend)
+    elif rates := _alerted_far_more(judged, alert, ~inside & fraud, inside & fraud, alpha):
+        elsewhere, here = map(percent, rates)
+        text = f"{where}, the model catches {here} of the frauds, against {elsewhere} elsewhere."
         yield Finding("segment_fails", "warning", text, mend)
 
 
 def break_down(
     columns: Mapping[str, pd.Series], judged: Judged, metrics: Sequence[Metric], model: Contender
 ) -> tuple[list[Segment], list[Finding]]:
-    """Each column's segments. ``columns`` holds the values of the judged rows."""
+    """Each column's segments. ``columns`` holds the judged rows' values. All segments share one error rate."""
     split = {masked(name): groups(column, judged) for name, column in columns.items()}
     looks, segments, found = sum(map(len, split.values())), [], list[Finding]()
     for column, parts in split.items():
         for value, rows in parts.items():
-            segments.append(_measure(column, value, judged.take(rows), metrics, model.take(rows)))
-            found += _findings(segments[-1], rows, judged, model, looks)
+            at = np.flatnonzero(rows)
+            segments.append(_measure(column, value, judged.take(at), metrics, model.take(at)))
+            found += _findings(f"Where {column} is {value}", rows, judged, model, ALPHA / looks)
         if set(parts) <= {BLANK, OTHER}:
             text = (
                 f"No value of {column} can be shown as a segment. That takes {FEWEST_ROWS} judged rows from "
