@@ -16,6 +16,7 @@ from fraudsel.core.findings import Finding
 from fraudsel.core.roles import LABEL, TIME
 from fraudsel.core.settings import Settings
 from fraudsel.data import likely_time, require_roles
+from fraudsel.data.suggest import flags
 from fraudsel.folds.blocking import blocking_findings
 from fraudsel.folds.dated import DELAY_SHOWN, delay_shown, label_findings, mend, stage_folds
 from fraudsel.folds.fold import Fold
@@ -23,9 +24,10 @@ from fraudsel.folds.layout import Layout
 from fraudsel.folds.prequential import PrequentialSplit
 from fraudsel.folds.rows import FINAL, TEST, VALIDATION, Rows
 from fraudsel.folds.timeline import Timeline
-from fraudsel.folds.undated import default_splitter, is_explicit, keeps_order, splitter_folds
+from fraudsel.folds.undated import by_card, default_splitter, is_explicit, keeps_order, splitter_folds
 
 _SHORTCUTS = ("as_of", "delay_days", "n_folds", "train_days", "test_days", "block_cards")
+_BY_ROW = 'give cv=5 (in a config file, kind = "stratified" under [folds])'
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,22 @@ def dated_plan(
     )
 
 
+def _forgotten_time(tx: pd.DataFrame, settings: Settings) -> list[Finding]:
+    if name := likely_time(tx):
+        holder, naming = (
+            f"The column {name!r}",
+            f'Name it with {flags({"time": name})} (columns={{"time": "{name}"}})',
+        )
+    elif isinstance(tx.index, pd.DatetimeIndex):
+        holder, naming = "The index", f'Make it a column with reset_index(names="{TIME}")'
+    else:
+        return []
+    text = f"{holder} seems to date the rows, and folds that ignore it flatter a model."
+    if settings.cv is None:
+        raise InputError(f"{text} {naming} or, if it is not the time of each row, {_BY_ROW}.")
+    return [Finding("optimistic", "warning", f"{text} The estimate is optimistic.", f"{naming}.")]
+
+
 def _undated_plan(tx: pd.DataFrame, cv: Any, settings: Settings, given: Ints | None) -> Plan:
     """A splitter's folds over every labelled row; with ``as_of`` or immature labels, over the mature rows."""
     rows = Rows(np.arange(len(tx)), clock.is_fraud(tx)).take(tx[LABEL].notna().to_numpy())
@@ -145,16 +163,18 @@ def _undated_plan(tx: pd.DataFrame, cv: Any, settings: Settings, given: Ints | N
         ]
     elif settings.as_of is not None:
         raise InputError("as_of needs dates, and no time column is named. Name one with --column time=NAME.")
-    elif name := likely_time(tx):
-        naming = f'Name it with --column time={name} (columns={{"time": "{name}"}})'
-        text = f"The column {name!r} seems to date the rows, and folds that ignore it flatter a model."
-        if settings.cv is None:
-            way = 'give cv=5 (in a config file, kind = "stratified" under [folds])'
-            raise InputError(f"{text} {naming} or, if it is not the time of each row, {way}.")
-        found = [Finding("optimistic", "warning", f"{text} The estimate is optimistic.", f"{naming}.")]
+    else:
+        found = _forgotten_time(tx, settings)
+    optimistic = bool(found)
+    if settings.cv is None and (grouped := by_card(tx, rows, cv, settings)):
+        cv, text = (
+            grouped,
+            "Each card's rows stay on one side of every split, so the figures are for new cards.",
+        )
+        found.append(Finding("split_by_card", "note", text, f"To split by row, {_BY_ROW}."))
     final = Fold(FINAL, 0, rows, rows.take(np.arange(0)))
     folds = splitter_folds(tx, rows, cv, settings, given)
-    return Plan(folds, final, cv, days.delay_days, timeline, moment, optimistic=bool(found), findings=found)
+    return Plan(folds, final, cv, days.delay_days, timeline, moment, optimistic=optimistic, findings=found)
 
 
 def _states_delay(settings: Settings, cv: PrequentialSplit) -> bool:

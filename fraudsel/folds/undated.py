@@ -22,6 +22,8 @@ MAX_SPLITS = 2000
 _BY_GROUP = ("GroupKFold", "StratifiedGroupKFold", "GroupShuffleSplit", "LeaveOneGroupOut", "LeavePGroupsOut")
 # Stratifying places one group at a time, and so many groups even out by themselves.
 _MANY_GROUPS = 10_000
+# With fewer defrauded cards than this, a hold-out of whole cards may well have none.
+_CARDS_PER_FOLD = 5
 
 
 def _is(splitter: Any, *names: str) -> bool:
@@ -43,6 +45,23 @@ def default_splitter(n_folds: int, settings: Settings) -> Any:
 
     kind = ms.StratifiedKFold if settings.groups is None else ms.StratifiedGroupKFold
     return kind(whole_number("n_folds", n_folds, 2, MAX_SPLITS), shuffle=True, random_state=settings.seed)
+
+
+def by_card(tx: pd.DataFrame, rows: Rows, cv: Any, settings: Settings) -> Any:
+    """The default folds with each card whole, or None where cards do not repeat or too few have a fraud.
+
+    Rows of one card share their label and much else, so a model can score them by knowing the card again.
+    """
+    from sklearn import model_selection as ms
+
+    if CARD not in tx or settings.groups is not None or hasattr(settings.holdout, "split"):
+        return None
+    card = identities(tx[CARD])[rows.positions]
+    cards, defrauded = len(np.unique(card)), len(np.unique(card[rows.label]))
+    if cards == len(card) or defrauded < _CARDS_PER_FOLD * cv.n_splits:
+        return None
+    kind = ms.GroupKFold if cards > _MANY_GROUPS else ms.StratifiedGroupKFold
+    return kind(cv.n_splits, shuffle=True, random_state=settings.seed)
 
 
 def _groups(tx: pd.DataFrame, splitters: list[Any], name: str | None) -> Ints | None:

@@ -158,3 +158,21 @@ def test_only_folds_that_reuse_rows_overlap():
     assert plan_of(
         payments(), cv=ms.RepeatedStratifiedKFold(n_splits=5, n_repeats=2)
     ).overlap == pytest.approx(0.25)
+
+
+def test_the_default_undated_folds_keep_each_card_whole():
+    tx = payments(days=10).drop(columns="TX_DATETIME").assign(CUSTOMER_ID=lambda tx: tx.index // 5)
+
+    def split_cards(**settings):
+        card = tx["CUSTOMER_ID"].to_numpy()
+        folds = plan_of(tx, **settings).folds
+        return sum(len(np.intersect1d(card[one.train.positions], card[one.test.positions])) for one in folds)
+
+    assert split_cards() == 0 < split_cards(cv=5)
+
+
+def test_dates_in_the_index_are_not_shuffled_unasked():
+    tx = payments(days=10).set_index("TX_DATETIME").rename_axis(None)
+    with pytest.raises(fs.InputError, match="index seems to date"):
+        plan_of(tx)
+    assert plan_of(tx, cv=3).optimistic
