@@ -101,6 +101,19 @@ def by_range(values: Floats, label: Flags) -> str | None:
     return None
 
 
+def by_band(values: Floats, label: Flags) -> str | None:
+    """A range with genuine rows on both sides is the low end of the distances from its middle."""
+    of_frauds = values[label & np.isfinite(values)]
+    if len(of_frauds) < _FRAUDS_FOR_A_RANGE:
+        return None
+    low, high = np.quantile(of_frauds, [0.02, 0.98])
+    # Among few values, one that is the frauds' own is a code, which has its own rule.
+    if not marks("", (values >= low) & (values <= high), label, 0.9) or len(np.unique(of_frauds)) <= STATUSES:
+        return None
+    found = by_range(np.abs(values - (low + high) / 2), label)
+    return found and found.replace("being low", "a band of its values")
+
+
 def by_lateness(values: Floats, label: Flags, days: Floats) -> str | None:
     """A date written as a number, such as that of the last change, which runs ahead of a fraud's own time."""
     usual = np.isfinite(values) & ~label
@@ -122,4 +135,5 @@ def by_anything(column: pd.Series, label: Flags, days: Floats | None) -> str | N
     found = by_blanks(values, label) or by_values(values, label, text=is_text(column))
     if found or is_text(column):
         return found
-    return by_range(values, label) or (None if days is None else by_lateness(values, label, days))
+    found = by_range(values, label) or by_band(values, label)
+    return found or (None if days is None else by_lateness(values, label, days))

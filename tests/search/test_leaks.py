@@ -134,3 +134,12 @@ def test_a_category_that_genuine_rows_used_earlier_passes():
     used = np.where(tx["TX_FRAUD"] == 1, tx.index % 3 == 0, tx.index < 2000)
     tx["aisle"] = np.where(used, "toys", np.where(tx.index % 2, "food", "fuel"))
     assert suspects(tx, ["aisle"], make_plan(tx, Settings())) == {}
+
+
+def test_a_band_that_frauds_alone_fill_is_a_leak_unless_a_rule_cut_it():
+    tx, even = payments(), np.random.default_rng(1).uniform(0, 100, ROWS)
+    plan = make_plan(tx, Settings.of({}))
+    tx["hours_open"] = np.where(tx["TX_FRAUD"], 48 + even / 25, even + 20 * (even > 40))
+    assert "band" in suspects(tx, ["hours_open"], plan)["hours_open"]
+    ruled = tx.assign(size=even, TX_FRAUD=((even > 48) & (even < 52)).astype(int))
+    assert not suspects(ruled, ["size"], make_plan(ruled, Settings.of({})))
