@@ -2,6 +2,7 @@
 
 from fraudsel.core.schema import ReadOptions
 from fraudsel.data.again import conform, read_as, schema_of
+from fraudsel.data.card_numbers import card_numbers_as_text
 from fraudsel.data.currencies import require_one_currency
 from fraudsel.data.frames import as_pandas
 from fraudsel.data.reader import as_transactions, inspect, normalise, read_transactions
@@ -16,6 +17,7 @@ __all__ = [
     "RowReader",
     "as_pandas",
     "as_transactions",
+    "card_numbers_as_text",
     "conform",
     "findings",
     "inspect",

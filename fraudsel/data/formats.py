@@ -110,11 +110,10 @@ def _by_rows(
         header, columns = read_pickle(str(path), packing.unpacked(path))
         return header, columns, range(1, len(columns[0]) + 1 if columns else 1)
     utf8 = packing.as_utf8(path, options.encoding, notes)
-    return (
-        delimited.read_delimited(str(path), utf8, wanted, options.header, notes)
-        if kind == "CSV"
-        else _json(path, utf8)
-    )
+    # A warehouse's parts have no extension, whatever they hold.
+    if kind != "CSV" or (suffix_of(path) not in FORMATS and utf8.startswith(b'{"')):
+        return _json(path, utf8)
+    return delimited.read_delimited(str(path), utf8, wanted, options.header, notes)
 
 
 def flat(record: dict[str, Any]) -> dict[str, Any]:

@@ -192,7 +192,6 @@ def _typed(name: str, strings: Cells, intake: Intake) -> Cells:
 
 
 def needs_a_look(series: pd.Series) -> bool:
-    """In memory, only text, objects and durations do: any other type is the user's own choice."""
-    return bool(
-        series.dtype == object or isinstance(series.dtype, pd.StringDtype) or series.dtype.kind == "m"
-    )
+    """In memory, text, objects, durations and Arrow's types do: any other is the user's own choice."""
+    dtype = series.dtype
+    return bool(dtype == "O" or isinstance(dtype, pd.StringDtype | pd.ArrowDtype) or dtype.kind == "m")

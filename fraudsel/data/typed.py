@@ -54,7 +54,7 @@ def parse(role: Role, name: str, columns: Sequence[Cells], intake: Intake) -> An
     """One role's values, from its column or from the several that hold its parts."""
     name = c.masked(name)
     for cells in columns:
-        _refuse_sheet_errors(name, cells, intake)
+        _refuse_sheet_errors(name, cells, role, intake)
     if role.kind == "time":
         return times.moments(name, columns, intake, required=role.filled)
     if role.kind != "id":
@@ -65,11 +65,18 @@ def parse(role: Role, name: str, columns: Sequence[Cells], intake: Intake) -> An
     return ids.ids(name, columns, intake, required=role.filled, as_text=spelling is not None)
 
 
-def _refuse_sheet_errors(name: str, cells: Cells, intake: Intake) -> None:
+def _refuse_sheet_errors(name: str, cells: Cells, role: Role, intake: Intake) -> None:
     if not c.is_text(cells) or not pc.any(pc.starts_with(cells, "#")).as_py():
         return
     if (broken := c.mask(pc.is_in(cells, pa.array(_SHEET_ERRORS, cells.type)))).any():
         intake.refuse(name, cells, broken, ", a spreadsheet's error. Mend the formula, or clear the cell.")
+    # A lookup among the chargebacks gives #N/A for genuine rows, and a broken one for every row.
+    told = intake.schema or intake.options.blank_labels == "genuine" or intake.options.unlabelled_value
+    if role.kind == "label" and not told and (missed := c.matches(cells, "#N/A")).any():
+        genuine = c.flag("blank_labels", "genuine")
+        unknown = """--unlabelled-value '#N/A' (unlabelled_value="#N/A")"""
+        mend = f"If it means genuine, say {genuine}; if it means not known, {unknown}."
+        intake.refuse(name, cells, missed, f", a spreadsheet's failed lookup. {mend}")
 
 
 def _cells(column: Any) -> Cells:

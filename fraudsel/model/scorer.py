@@ -95,7 +95,11 @@ class Scorer:
         if not isinstance(fraud, int | float | np.number | np.bool_) or fraud not in (0, 1):
             raise InputError(f"fraud is {masked(repr(fraud))}. It must be True or False.")
         name = self._reader.read_id(transaction_id)
-        moment = None if pd.isna(known_at) else self._reader.read_time(known_at)
+        try:
+            moment = None if pd.isna(known_at) is True else self._reader.read_time(known_at)
+        except InputError as error:
+            mend = "Give a time such as 2024-01-31 14:05:00, or leave it out."
+            raise InputError(f"known_at is {masked(repr(known_at))}. {mend}") from error
         with self._lock:
             return self._live.label(name, bool(fraud), moment)
 

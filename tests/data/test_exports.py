@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fraudsel.core.errors import InputError
-from fraudsel.data import as_transactions, findings, inspect, read_transactions, reading
+from fraudsel.data import as_transactions, card_numbers_as_text, findings, inspect, read_transactions, reading
 
 N = 60
 ROW = pd.Series(range(N))
@@ -284,3 +284,36 @@ def test_a_spreadsheets_error_is_no_value(role, tmp_path):
     broken.to_excel(tmp_path / "tx.xlsx", index=False)
     with pytest.raises(InputError, match=f"row 6, {role} is '#VALUE!'"):
         read_transactions(tmp_path / "tx.xlsx", OWN, fraud_value=1)
+
+
+def test_json_parts_with_no_extension_lose_no_row(tmp_path):
+    rows = pd.DataFrame({"TX_DATETIME": WHEN, "TX_AMOUNT": SUM})
+    rows.to_json(tmp_path / "000000000000", orient="records", lines=True, date_format="iso")
+    assert read_transactions(tmp_path)["TX_AMOUNT"].tolist() == SUM.tolist()
+
+
+def test_a_failed_lookup_is_no_label_until_its_meaning_is_given():
+    rows = pd.DataFrame({"TX_FRAUD": ["1", "#N/A", "0"]})
+    with pytest.raises(InputError, match="failed lookup"):
+        as_transactions(rows)
+    assert as_transactions(rows, blank_labels="genuine")["TX_FRAUD"].tolist() == [1, 0, 0]
+    assert as_transactions(rows, unlabelled_value="#N/A")["TX_FRAUD"].isna().tolist() == [False, True, False]
+
+
+def test_arrow_backed_columns_are_read_as_plain_ones():
+    rows = pd.DataFrame(
+        {"TX_DATETIME": WHEN, "seen": WHEN, "sum": SUM, "n": ROW, "new": ROW > 9, "who": "c" + BUYER}
+    )
+    plain, arrow = (as_transactions(one) for one in (rows, rows.convert_dtypes(dtype_backend="pyarrow")))
+    assert not any(isinstance(dtype, pd.ArrowDtype) for dtype in arrow.dtypes)
+    pd.testing.assert_frame_equal(arrow, plain, check_dtype=False)
+
+
+def test_card_numbers_become_text_and_other_long_numbers_do_not():
+    cards = 5_105_105_105_100_000 + ROW
+    rows = pd.DataFrame(
+        {"card": cards, "gaps": cards.where(ROW > 3), "micros": cards - 34 * 10**14, "sum": SUM}
+    )
+    tx = card_numbers_as_text(rows, list(rows))
+    assert tx["card"].iloc[-1] == tx["gaps"].iloc[-1] == "5105105105100059"
+    pd.testing.assert_frame_equal(tx[["micros", "sum"]], rows[["micros", "sum"]])

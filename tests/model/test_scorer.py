@@ -121,6 +121,8 @@ def test_an_id_cannot_come_back_as_another_payment_and_a_label_must_make_sense(r
         scorer.score(row | {"amount_eur": 1234.5})
     with pytest.raises(fs.InputError, match="True or False"):
         scorer.label(row["order_id"], "no", START)
+    with pytest.raises(fs.InputError, match="known_at is 'soon'"):
+        scorer.label(row["order_id"], True, "soon")
     assert not scorer.label(5, True, START)
     assert scorer.score(row) == first
 
