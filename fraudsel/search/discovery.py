@@ -18,9 +18,9 @@ from fraudsel.features.entities import MAX_ENTITIES
 from fraudsel.folds import Plan, Rows
 from fraudsel.search.combinations import Combinations, Parts, combined
 from fraudsel.search.pasts import MOST_COLUMNS, WHOLE_ROWS, Pasts, known_rows
-from fraudsel.search.quick import as_numbers, sampled
+from fraudsel.search.quick import as_numbers, quick_fit, sampled
 from fraudsel.search.records import Discovery
-from fraudsel.search.residuals import Baseline
+from fraudsel.search.residuals import Residuals
 
 MOST_FOUND = 12
 _FEWEST_FRAUDS, _ENOUGH_FRAUDS, _MOST_FRAUDS = 15, 1500, 8000
@@ -43,17 +43,17 @@ def _halves(known: Rows, seed: int) -> tuple[Rows, Rows]:
 
 
 def _take_best(
-    search: Combinations, baseline: Baseline, given: list[Parts], kept: list[Parts], room: int
+    search: Combinations, residuals: Residuals, given: list[Parts], kept: list[Parts], room: int
 ) -> dict[Parts, float]:
     """The kept entities, then new ones for as long as one wins, each with its share of the loss."""
-    residuals = baseline.knowing(*given)
+    # Early rows have short pasts, so the quick model alone leaves some of a given entity's worth to its near copies.
+    for parts in given:
+        residuals = residuals.after(search.bands(parts))
     whole, gains = residuals.loss, dict[Parts, float]()
     for parts in kept:
         gains[parts] = residuals.gain(search.bands(parts))
         residuals = residuals.after(search.bands(parts))
-    news = kept
     for _ in range(room):
-        residuals = baseline.knowing(*news) if news else residuals
         if not (best := search.best(residuals, [*given, *kept, *gains])):
             break
         bands, weakest = search.bands(best), min(gains, key=gains.__getitem__) if len(gains) >= room else ()
@@ -61,7 +61,7 @@ def _take_best(
         if (gain := residuals.gain(bands)) < least * (_CLEARLY if kept else 1):
             break
         gains.pop(weakest, None)
-        gains[best], news = gain, [best]
+        gains[best], residuals = gain, residuals.after(bands)
     if not kept and sum(gains.values()) < _WORTHWHILE_IN_ALL * whole:
         return {}
     return {parts: max(gain / whole, 0) for parts, gain in gains.items()}
@@ -86,11 +86,12 @@ def _gains(
     at = np.append(early.positions, later.positions)
     seen = plan.timeline.tx[[name for name in columns if name in (AMOUNT, *features.named)]].take(at)
     time_of_day = (plan.timeline.time[at] - plan.timeline.first_day) / clock.DAY % 1
-    X = np.column_stack([as_numbers(seen, early.label), time_of_day.astype(np.float32)])
     given, kept = ([one for one in some if {*one} <= {*pasts.distinct}] for some in (_BUILT + declared, kept))
+    X = np.column_stack([as_numbers(seen, early.label), time_of_day.astype(np.float32), *map(pasts.table, given)])
+    residuals = Residuals(quick_fit(X, early.label, seed)[0], later.label).levelled()
     with ThreadPoolExecutor(effective_n_jobs(n_jobs)) as pool:
         search, room = Combinations(pasts, seed, pool.map), min(MOST_FOUND, MAX_ENTITIES - len(declared))
-        return _take_best(search, Baseline(X, early.label, later.label, pasts, seed), given, kept, room)
+        return _take_best(search, residuals, given, kept, room)
 
 
 def _spellings(tx: pd.DataFrame, columns: Sequence[str]) -> dict[str, str]:

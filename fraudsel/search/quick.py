@@ -47,6 +47,7 @@ def quick_fit(X: Matrix, label: Flags, seed: int) -> tuple[Floats, Floats]:
         "lambda_l2": 10,
         "feature_fraction": float(np.clip(20 / X.shape[1], 0.25, 0.7)),
         "max_bin": 63 if X.shape[1] > 40 else 255,
+        "bin_construct_sample_cnt": 20_000,
         "seed": seed,
         "num_threads": 1,
         "force_col_wise": True,

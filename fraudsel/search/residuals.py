@@ -1,6 +1,5 @@
 """What a model's scores still get wrong, and how much of that a banding of the rows would put right."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,13 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from fraudsel.core.arrays import Flags, Floats
-from fraudsel.search.pasts import BANDS, Pasts
-from fraudsel.search.quick import Matrix, quick_fit
+from fraudsel.search.pasts import BANDS
 
 Bands = NDArray[np.uint8]
 # Added to a band's weight, so that a handful of rows cannot promise much, nor move far in one step.
 _CAUTION, _DAMPING = 15, 5
-_COLUMNS_KEPT = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +76,3 @@ class Residuals:
         weight = self._sums(bands)[1]
         freedom, rarity = (weight / (weight + 1)).sum(), np.log(100 * tried)
         return float(freedom / 2 + np.sqrt(freedom * rarity) + rarity)
-
-
-class Baseline:
-    """The quick model that an entity must improve on. ``X`` holds the early rows, which it fits, then the later."""
-
-    def __init__(self, X: Matrix, early: Flags, later: Flags, pasts: Pasts, seed: int) -> None:
-        self._X, self._early, self._later, self._pasts, self._seed = X, early, later, pasts, seed
-        self._bands: list[Bands] = []
-
-    def knowing(self, *entities: Sequence[str]) -> Residuals:
-        """The later rows' residuals, once it has been fitted with the pasts of these entities too."""
-        X = np.hstack([self._X, *map(self._pasts.table, entities)])
-        log_odds, importance = quick_fit(X, self._early, self._seed)
-        self._X = X[:, np.sort(np.argsort(-importance, kind="stable")[:_COLUMNS_KEPT])]
-        self._bands += map(self._pasts.bands, entities)
-        residuals = Residuals(log_odds, self._later).levelled()
-        # Early rows have short pasts, so the model alone leaves some of an entity's worth to its near copies.
-        for bands in self._bands:
-            residuals = residuals.after(bands)
-        return residuals
