@@ -14,6 +14,7 @@ from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import TEST, VALIDATION, Fold, Plan
 from fraudsel.search.draws import drawn
+from fraudsel.search.portfolio import DEEP
 from fraudsel.search.race import FINALISTS, Ranking, leading_values, race, rank
 from fraudsel.search.records import Sizing
 
@@ -45,6 +46,9 @@ def _exhaustive(engine: Engine, plan: Plan, candidates: Sequence[Candidate]) -> 
 
 
 def _raced(engine: Engine, plan: Plan, candidates: Sequence[Candidate]) -> Ranking:
+    if engine.dataset.X.size > _MANY_CELLS:
+        # It is seldom dropped here, and one long fit to a round would leave the other cores idle.
+        engine.evaluate([one for one in candidates if one.grid == DEEP], plan.stage(VALIDATION))
     return race(engine, candidates, plan.stage(VALIDATION), [])
 
 
@@ -86,16 +90,11 @@ def _widen(
 
 
 def _best_blend(engine: Engine, ranked: list[Candidate], folds: Sequence[Fold]) -> Candidate | None:
-    """A blend of the best two or three fits, if it beats the winner on the whole and on most folds."""
-    fits: dict[object, Candidate] = {}
-    for one in ranked:
-        # Sizes of one booster are one fit, and blending them adds nothing.
-        params = {name: value for name, value in one.params.items() if name != "clf__n_estimators"}
-        if not one.members:
-            fits.setdefault((one.grid, repr(params)), one)
+    """A blend of the best two or three, if it beats the winner on the whole and on most folds."""
+    plain = [one for one in ranked if not one.members][:FINALISTS]
     best = None
-    for size in range(2, min(len(fits), FINALISTS) + 1):
-        if not rank(engine, [blend := Candidate.blend([*fits.values()][:size])], folds):
+    for size in range(2, len(plain) + 1):
+        if not rank(engine, [blend := Candidate.blend(plain[:size])], folds):
             break
         new, old = leading_values(engine, [blend, best or ranked[0]], folds)
         if np.mean(new - old) > _BLEND_MARGIN * abs(old.mean()) and np.mean(new > old) > 0.5:

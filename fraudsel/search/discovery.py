@@ -22,11 +22,11 @@ from fraudsel.search.quick import as_numbers, quick_fit, sampled
 from fraudsel.search.records import Discovery
 from fraudsel.search.residuals import Residuals
 
-MOST_FOUND = 12
+MOST_FOUND, _FINDS_PER_RETRY = 14, 4
 _FEWEST_FRAUDS, _ENOUGH_FRAUDS, _MOST_FRAUDS = 15, 1500, 8000
 # The shares of the loss that an entity must take away to earn its twenty features,
 # and that all must take away together to earn their half year of look-back.
-_WORTHWHILE, _WORTHWHILE_IN_ALL = 0.006, 0.03
+_WORTHWHILE, _WORTHWHILE_IN_ALL = 0.004, 0.03
 # To change a project's entities, which starts its cached folds afresh, a new one needs so many times more.
 _CLEARLY = 3
 # The built features know these pasts already.
@@ -53,15 +53,18 @@ def _take_best(
     for parts in kept:
         gains[parts] = residuals.gain(search.bands(parts))
         residuals = residuals.after(search.bands(parts))
-    for _ in range(room):
+    found = misses = 0
+    # Each search goes on from the last, so where some were found, one that fails is worth another.
+    while found < room and misses <= found // _FINDS_PER_RETRY:
         if not (best := search.best(residuals, [*given, *kept, *gains])):
             break
         bands, weakest = search.bands(best), min(gains, key=gains.__getitem__) if len(gains) >= room else ()
         least = max(residuals.luck(bands, len(search.tried)), _WORTHWHILE * whole, gains.get(weakest, 0))
         if (gain := residuals.gain(bands)) < least * (_CLEARLY if kept else 1):
-            break
+            misses += 1
+            continue
         gains.pop(weakest, None)
-        gains[best], residuals = gain, residuals.after(bands)
+        gains[best], residuals, found = gain, residuals.after(bands), found + 1
     if not kept and sum(gains.values()) < _WORTHWHILE_IN_ALL * whole:
         return {}
     return {parts: max(gain / whole, 0) for parts, gain in gains.items()}
@@ -87,7 +90,9 @@ def _gains(
     seen = plan.timeline.tx[[name for name in columns if name in (AMOUNT, *features.named)]].take(at)
     time_of_day = (plan.timeline.time[at] - plan.timeline.first_day) / clock.DAY % 1
     given, kept = ([one for one in some if {*one} <= {*pasts.distinct}] for some in (_BUILT + declared, kept))
-    X = np.column_stack([as_numbers(seen, early.label), time_of_day.astype(np.float32), *map(pasts.table, given)])
+    X = np.column_stack(
+        [as_numbers(seen, early.label), time_of_day.astype(np.float32), *map(pasts.table, given)]
+    )
     residuals = Residuals(quick_fit(X, early.label, seed)[0], later.label).levelled()
     with ThreadPoolExecutor(effective_n_jobs(n_jobs)) as pool:
         search, room = Combinations(pasts, seed, pool.map), min(MOST_FOUND, MAX_ENTITIES - len(declared))

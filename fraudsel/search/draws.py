@@ -40,8 +40,7 @@ def _grid(base: Candidate, point: Sequence[float]) -> Grid:
 
 def drawn(portfolio: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
     """The first draws around the portfolio's boosters. A larger count gives the same ones, and more."""
-    # Of the sizes of one booster, the last listed is the largest.
-    bases = [*{(one.grid, one.train_days): one for one in portfolio if one.grid in (BOOSTED, DEEP)}.values()]
+    bases = [one for one in portfolio if one.grid in (BOOSTED, DEEP)]
     if count < 1 or not bases:
         return []
     # Any first part of a Halton sequence covers the space evenly.

@@ -3,11 +3,8 @@
 The data's shape enters only through a few wide bands, so that candidates keep their names from week to week.
 """
 
+from dataclasses import dataclass
 from typing import Any
-
-from imblearn.under_sampling import RandomUnderSampler
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from fraudsel.core.clock import DAY
 from fraudsel.estimators.names import make
@@ -20,27 +17,43 @@ LONGEST_DAYS = ALL_HISTORY
 BOOSTED, DEEP = "Boosted trees", "Deep boosted trees"
 
 _RECENT_DAYS, _SIZING_DAYS = 28, 56
-# The genuine rows to keep per fraud, by the least number of frauds. Few frauds can afford many genuine rows.
-_GENUINE = ((6000, 6), (1500, 10), (400, 20), (0, 200))
+_FEW_FRAUDS, _ENOUGH_FRAUDS, _MANY_FRAUDS = 400, 1500, 6000
+_WIDE_COLUMNS = 120
 # A longer window adds little beyond this many sampled rows, or cells.
 _ENOUGH_ROWS, _ENOUGH_CELLS = 400_000, 100_000_000
-_WIDE_COLUMNS = 120
-# A deep booster's leaves, by the least number of frauds.
-_LEAVES = ((6000, 127), (1500, 63), (400, 31))
 
 
-def _frauds(sizing: Sizing, window: int | None) -> float:
-    return sizing.frauds_per_day * min(window or 1, sizing.days or ALL_HISTORY)
+@dataclass(frozen=True)
+class _Shape:
+    sizing: Sizing
+    columns: int
 
+    @property
+    def wide(self) -> bool:
+        return self.columns >= _WIDE_COLUMNS
 
-def _genuine_per_fraud(sizing: Sizing, window: int | None) -> int:
-    return next(kept for least, kept in _GENUINE if _frauds(sizing, window) >= least)
+    def frauds(self, days: int | None) -> float:
+        return self.sizing.frauds_per_day * min(days or 1, self.sizing.days or ALL_HISTORY)
 
+    def genuine_per_fraud(self, days: int | None) -> int:
+        """Few frauds can afford many genuine rows."""
+        if (frauds := self.frauds(days)) < _ENOUGH_FRAUDS:
+            return 200 if frauds < _FEW_FRAUDS else 20
+        if self.wide:
+            return 6 if frauds >= _MANY_FRAUDS else 10
+        return 4 if 20 * self.sizing.frauds_per_day > self.sizing.rows_per_day else 10
 
-def _rows(sizing: Sizing, window: int | None) -> float:
-    """A window's rows, once the genuine ones are thinned."""
-    per_day = min(sizing.rows_per_day, sizing.frauds_per_day * (1 + _genuine_per_fraud(sizing, window)))
-    return per_day * min(window or 1, sizing.days or ALL_HISTORY)
+    def rows_per_fraud(self) -> float:
+        return self.sizing.rows_per_day / max(self.sizing.frauds_per_day, 1e-9)
+
+    def affords(self, days: int) -> bool:
+        rows = self.frauds(days) * min(1 + self.genuine_per_fraud(days), self.rows_per_fraud())
+        return rows <= min(_ENOUGH_ROWS, _ENOUGH_CELLS / self.columns)
+
+    def grid(self, name: str, days: int | None, classifier: Any, *steps: Any) -> Grid:
+        if 1 + (genuine := self.genuine_per_fraud(days)) < self.rows_per_fraud():
+            steps = (("under", make("random_under", sampling_strategy=round(1 / genuine, 3))), *steps)
+        return Grid(classifier, steps=steps, name=name, train_days=days)
 
 
 def _measured(plan: Plan) -> Sizing:
@@ -52,48 +65,60 @@ def _measured(plan: Plan) -> Sizing:
     return Sizing(rows_per_day=len(rows) / recent, frauds_per_day=rows.frauds / recent, days=days)
 
 
-def _windows(plan: Plan, sizing: Sizing, columns: int) -> tuple[int | None, int | None]:
+def _windows(plan: Plan, shape: _Shape) -> tuple[int | None, int | None]:
     """A recent window, in case fraud changes fast, and the longest that is worth its time."""
     first = plan.stage(VALIDATION)[0]
     if first.dates is None:
         return None, None
     own = int((first.dates.train_end - first.dates.train_start) / DAY)
-    most_rows = min(_ENOUGH_ROWS, _ENOUGH_CELLS / columns)
-    windows = [own] + [
-        days
-        for days in (_RECENT_DAYS, _SIZING_DAYS, ALL_HISTORY)
-        if days > own and not first.lacks(days)
-        if _rows(sizing, days) <= most_rows
+    longer = [
+        days for days in (_RECENT_DAYS, _SIZING_DAYS, ALL_HISTORY) if days > own and not first.lacks(days)
     ]
-    return windows[int(len(windows) > 2 and windows[1] == _RECENT_DAYS)], windows[-1]
+    longest = max([own, *filter(shape.affords, longer)])
+    return _RECENT_DAYS if _RECENT_DAYS in longer and longest > _RECENT_DAYS else own, longest
 
 
-def _booster(**params: Any) -> Any:
-    return make("lightgbm", **params, force_col_wise=True, deterministic=True)
+def _booster(shape: _Shape, bins: int, columns: tuple[float, float], **params: Any) -> Any:
+    """Wide data affords only coarse bins, which a small sample can place, and the second share of the columns."""
+    detail = {"max_bin": 63, "subsample_for_bin": 20_000} if shape.wide else {"max_bin": bins}
+    share = columns[shape.wide]
+    return make(
+        "lightgbm", **detail, **params, colsample_bytree=share, force_col_wise=True, deterministic=True
+    )
 
 
-def _grids(sizing: Sizing, recent: int | None, longest: int | None, features: FeatureSet) -> list[Grid]:
-    def grid(name: str, days: int | None, classifier: Any, trees: list[int], *steps: Any) -> Grid:
-        genuine = _genuine_per_fraud(sizing, days)
-        thinned = sizing.frauds_per_day * (1 + genuine) < sizing.rows_per_day
-        under = [("under", RandomUnderSampler(sampling_strategy=round(1 / genuine, 3)))] if thinned else []
-        sizes = {"clf__n_estimators": trees} if trees else None
-        return Grid(classifier, sizes, steps=[*under, *steps], name=name, train_days=days)
+def _deep(shape: _Shape, days: int | None) -> Grid:
+    """Real columns interact in ways that take many leaves to learn, and so many frauds."""
+    if shape.wide and shape.frauds(days) >= _MANY_FRAUDS:
+        size = {"num_leaves": 127, "n_estimators": 400, "learning_rate": 0.05}
+    else:
+        size = {"num_leaves": 63, "n_estimators": 200, "learning_rate": 0.06}
+    return shape.grid(DEEP, days, _booster(shape, 255, (0.3, 0.15), reg_lambda=2, **size))
 
-    wide = len(features.names) >= _WIDE_COLUMNS
-    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur. Wide data cannot afford more.
-    detail = {"max_bin": 63, "colsample_bytree": 0.25} if wide else {"max_bin": 1023, "colsample_bytree": 0.5}
-    shallow = _booster(num_leaves=12, min_child_samples=10, learning_rate=0.08, reg_lambda=4, **detail)
-    grids = [grid(BOOSTED, days, shallow, [75, 150]) for days in dict.fromkeys([recent, longest])]
-    leaves = next((leaves for least, leaves in _LEAVES if _frauds(sizing, longest) >= least), None)
-    if leaves and (features.named or features.entities):
-        detail = (
-            {"max_bin": 63, "colsample_bytree": 0.15} if wide else {"max_bin": 255, "colsample_bytree": 0.3}
+
+def _grids(shape: _Shape, recent: int | None, longest: int | None, rich: bool) -> list[Grid]:
+    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur.
+    shallow = _booster(
+        shape, 1023, (0.5, 0.25), num_leaves=12, min_child_samples=10, learning_rate=0.12, reg_lambda=4
+    )
+    linear, frauds = make("logistic_regression", C=0.1, max_iter=300), shape.frauds(longest)
+    # With few frauds the simple models often win, so they get all that there are.
+    few = frauds < _FEW_FRAUDS
+    grids = [
+        shape.grid(BOOSTED, recent, shallow),
+        shape.grid(
+            "Logistic regression", longest if few else recent, linear, ("scaler", make("standard_scaler"))
+        ),
+    ]
+    if few and frauds * min(shape.rows_per_fraud(), 200) * shape.columns < _ENOUGH_CELLS / 100:
+        grids.append(
+            shape.grid(
+                "Forest", longest, make("forest", n_estimators=40, max_samples=0.5, min_samples_leaf=2)
+            )
         )
-        deep = _booster(num_leaves=leaves, learning_rate=0.05, reg_lambda=2, **detail)
-        grids.append(grid(DEEP, longest, deep, [200, 400]))
-    linear = LogisticRegression(C=0.1, max_iter=300)
-    return [*grids, grid("Logistic regression", recent, linear, [], ("scaler", StandardScaler()))]
+    if longest != recent and not (shape.wide and frauds >= _MANY_FRAUDS):
+        grids.append(shape.grid(BOOSTED, longest, shallow))
+    return grids + [_deep(shape, longest)] * (rich and frauds >= _ENOUGH_FRAUDS)
 
 
 def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) -> tuple[list[Grid], Sizing]:
@@ -103,4 +128,5 @@ def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) ->
         before = before.replace(days=before.days or sizing.days)
         if all(old / 2 <= getattr(sizing, name) <= old * 2 for name, old in before):
             sizing = before
-    return _grids(sizing, *_windows(plan, sizing, len(features.names)), features), sizing
+    shape = _Shape(sizing, max(len(features.names), 1))
+    return _grids(shape, *_windows(plan, shape), rich=bool(features.named or features.entities)), sizing

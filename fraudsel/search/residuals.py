@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import chdtri, expit
 
 from fraudsel.core.arrays import Flags, Floats
 from fraudsel.search.pasts import BANDS
@@ -71,8 +71,7 @@ class Residuals:
     def luck(self, bands: Bands, tried: int) -> float:
         """A gain that the best of so many useless bandings reaches in under 1 search of 100.
 
-        Twice such a gain is chi-squared, whose tail Laurent and Massart bound.
+        Twice such a gain is chi-squared, with a degree of freedom for each band that has rows enough.
         """
         weight = self._sums(bands)[1]
-        freedom, rarity = (weight / (weight + 1)).sum(), np.log(100 * tried)
-        return float(freedom / 2 + np.sqrt(freedom * rarity) + rarity)
+        return float(chdtri(1 + (weight / (weight + 1)).sum(), 0.01 / tried) / 2)
