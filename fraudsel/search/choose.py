@@ -15,10 +15,10 @@ from fraudsel.engine.engine import Engine
 from fraudsel.folds import TEST, VALIDATION, Fold, Plan
 from fraudsel.search.draws import drawn
 from fraudsel.search.portfolio import DEEP
-from fraudsel.search.race import FINALISTS, Ranking, leading_values, race, rank
+from fraudsel.search.race import Ranking, leading_values, race, rank
 from fraudsel.search.records import Sizing
 
-MOST_TRIALS = 5000
+FINALISTS, MOST_TRIALS = 3, 5000
 # A blend costs two fits and two predictions for good, so it must lead by this share.
 _BLEND_MARGIN = 0.002
 # With more cells than this in its table, the portfolio's runners-up are too dear to score on the test folds.
@@ -46,10 +46,16 @@ def _exhaustive(engine: Engine, plan: Plan, candidates: Sequence[Candidate]) -> 
 
 
 def _raced(engine: Engine, plan: Plan, candidates: Sequence[Candidate]) -> Ranking:
+    folds = plan.stage(VALIDATION)
     if engine.dataset.X.size > _MANY_CELLS:
         # It is seldom dropped here, and one long fit to a round would leave the other cores idle.
-        engine.evaluate([one for one in candidates if one.grid == DEEP], plan.stage(VALIDATION))
-    return race(engine, candidates, plan.stage(VALIDATION), [])
+        engine.evaluate([one for one in candidates if one.grid == DEEP], folds)
+    ranking = race(engine, candidates, folds)
+    # One that was dropped may have further folds already, as when it led a budget's earlier batch.
+    scored = {name: sum((name, fold) in engine.outcomes for fold in folds) for name in ranking.dropped}
+    dropped = {name: done for name, done in scored.items() if done < len(folds)}
+    whole = {one.name for one in ranking.ranked} | (scored.keys() - dropped)
+    return Ranking(rank(engine, [one for one in candidates if one.name in whole], folds), dropped)
 
 
 def _fits_in(

@@ -1,7 +1,6 @@
 """Choose on the validation folds: all candidates on all of them, or a race that drops the beaten."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +12,6 @@ from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import Fold
 
-FINALISTS = 3
 # A candidate stays while it may, within this many standard errors, beat the leader by this share.
 _ERRORS, _WORTHWHILE = 2.58, 0.02
 
@@ -24,8 +22,6 @@ class Ranking:
 
     ranked: list[Candidate]
     dropped: dict[str, int] = field(default_factory=dict)
-    hurried: bool = False
-    """Whether a deadline dropped some that were not yet beaten."""
 
 
 def leading_values(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold]) -> Floats:
@@ -85,19 +81,9 @@ def still_in(values: Floats, frauds: int) -> Flags:
     return close
 
 
-def race(
-    engine: Engine,
-    candidates: Sequence[Candidate],
-    folds: Sequence[Fold],
-    test: Sequence[Fold],
-    *,
-    deadline: float = math.inf,
-) -> Ranking:
-    """Score fold by fold, latest first, dropping the clearly beaten; then score the finalists on ``test``.
-
-    Once ``time.monotonic()`` has passed the ``deadline``, only the leader goes on to the folds that are left.
-    """
-    order, hurried = folds[::-1], False
+def race(engine: Engine, candidates: Sequence[Candidate], folds: Sequence[Fold]) -> Ranking:
+    """Score fold by fold, latest first, dropping the clearly beaten."""
+    order = folds[::-1]
     while alive := _sound(engine, candidates, folds):
         dropped: dict[str, int] = {}
         for count in range(1, len(order)):
@@ -107,18 +93,13 @@ def race(
             frauds = sum(fold.test.frauds for fold in order[:count])
             values = leading_values(engine, alive, order[:count])
             keep = still_in(values, frauds)
-            if time.monotonic() > deadline and keep.sum() > 1:
-                keep, hurried = np.arange(len(alive)) == values.mean(axis=1).argmax(), True
             dropped |= {
                 candidate.name: count for candidate, kept in zip(alive, keep, strict=True) if not kept
             }
             alive = [candidate for candidate in alive if candidate.name not in dropped]
-        if len(alive) <= FINALISTS:
-            engine.evaluate(alive, [*folds, *test])  # All are finalists, so one pool keeps every worker busy.
         ranked = rank(engine, alive, folds)
         # One that failed late may have pushed others out, so the race is run again without it.
         if (sound := _sound(engine, candidates, folds)) == list(candidates):
-            engine.evaluate(ranked[:FINALISTS], test)
-            return Ranking(ranked, dropped, hurried)
+            return Ranking(ranked, dropped)
         candidates = sound
     return Ranking([])

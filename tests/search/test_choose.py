@@ -44,6 +44,11 @@ def test_more_seconds_go_further_along_one_sequence(tx, fake_clock):
     assert more[:2] == least
     assert "Drawn boosted trees" in {one.grid for one in runs[1].candidates}
 
+    folds = (
+        runs[1].scores.query("stage == 'validation'").groupby("candidate", observed=True)["fold"].nunique()
+    )
+    assert all(folds[one.name] == (one.dropped_after or 2) for one in runs[1].candidates)
+
     again = fs.select(tx, trials=runs[1].info["trials"], **SMALL)
     assert again.scores.equals(runs[1].scores)
     assert f"--trials {len(more)}" in next(one.mend for one in runs[1].findings if one.code == "budget")

@@ -25,9 +25,9 @@ class Scores:
                 self.outcomes[one.name, fold] = SimpleNamespace(values=value, failure=None)
 
 
-def raced(values, frauds, **options):
+def raced(values, frauds):
     folds = [Named(i, frauds) for i in range(4)]
-    ranking = race(Scores(values), [Named(i) for i in range(len(values))], folds, [], **options)
+    ranking = race(Scores(values), [Named(i) for i in range(len(values))], folds)
     return [one.name for one in ranking.ranked], ranking
 
 
@@ -51,10 +51,3 @@ def test_a_strong_signal_drops_the_beaten_early():
     values = np.array([[0.77], [0.75], [0.66]]) + np.random.default_rng(0).normal(0, 0.002, (3, 4))
     ranked, ranking = raced(values, 400)
     assert (ranked, ranking.dropped) == ([0], {1: 2, 2: 1})
-
-
-def test_past_the_deadline_only_the_leader_goes_on():
-    values = np.array([[0.52, 0.5, 0.52, 0.5], [0.5, 0.51, 0.5, 0.51]])
-    assert raced(values, 50)[0] == [0, 1]
-    ranked, ranking = raced(values, 50, deadline=0)
-    assert (ranked, ranking.dropped, ranking.hurried) == ([1], {0: 1}, True)
