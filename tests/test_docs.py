@@ -1,11 +1,14 @@
 """The notebooks and the docs' examples run as written."""
 
 import re
+import runpy
+import sys
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from sklearn.metrics import average_precision_score
 from typer.testing import CliRunner
 
 import fraudsel as fs
@@ -29,12 +32,38 @@ def test_a_notebook_runs_at_a_small_size(path, tmp_path):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
 
 
-@pytest.mark.parametrize("page", ["selection.md", "decisions.md"])
-def test_python_examples(page, small, monkeypatch):
-    monkeypatch.setattr(fs, "simulate", lambda **_: small, raising=False)
-    names = {}
-    exec("\n".join(blocks(page, "python")).replace("2018-09-12", "2018-07-15"), names)
-    assert names["run"].info["test"]["average_precision"] > 0.1
+@pytest.mark.parametrize("page", ["../README.md", "selection.md", "decisions.md", "metrics.md", "serving.md"])
+def test_python_examples_make_a_model_that_finds_fraud(page, small, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(fs, "simulate", lambda **_: small)
+    names, code = {}, "\n".join(blocks(page, "python"))
+    exec(code.replace("2018-09-12", "2018-07-15"), names)
+    rows = names["run"].rows("test")
+    assert average_precision_score(rows["label"], rows["score"]) > 5 * rows["label"].mean()
+
+
+def script(name):
+    return runpy.run_path(str(ROOT / "docs" / name))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the guide is written for a POSIX shell")
+def test_the_guide_can_be_followed_at_a_small_size(tmp_path):
+    page = (ROOT / "docs/guide.md").read_text(encoding="utf-8")
+    done = script("guide.py")["followed"](page.replace("orders_per_day=600", "orders_per_day=120"), tmp_path)
+    for said in (
+        "rows             18,000",
+        "unused columns would help",
+        "than vendor_score",
+        "device_id",
+        "in use",
+    ):
+        assert said in done
+
+
+@pytest.mark.parametrize("page", ["api.md", "settings.md"])
+def test_the_references_are_those_of_the_code(page):
+    made = script("reference.py")["PAGES"][page]()
+    assert (ROOT / "docs" / page).read_text(encoding="utf-8") == made, "Run: python docs/reference.py"
 
 
 def test_the_config_example(small, tmp_path, monkeypatch):
@@ -50,5 +79,12 @@ def test_the_config_example(small, tmp_path, monkeypatch):
 
 def test_links_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for path, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+                slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+                assert anchor in slugs, f"{page.name} links to {path}#{anchor}"

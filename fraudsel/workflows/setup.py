@@ -219,6 +219,7 @@ def prepare(
         tx, settings, latest_only=latest_only, given=given, window=_longest_fixed_window(candidates)
     )
     features, discovery = _features(tx, settings, plan, {}), None
+    tx = data.card_numbers_as_text(tx, features.named)
     if AMOUNT in features.columns or (settings.costs and settings.costs.missed is None):
         data.require_one_currency(tx, "Selecting a model")
     elif are_mixed(tx):
