@@ -1,6 +1,6 @@
 """What a week reads from the project's earlier runs. Any of their folders may be gone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -82,4 +82,5 @@ class Past:
         if (week := self.standing.in_use) is None:
             return None
         run = load_run(self.folder / week.run, self.trusted)
-        return Fitted.of(run.model, week.as_of, run.record.folds[0])
+        fitted = Fitted.of(run.model, week.as_of, run.record.folds[0])
+        return replace(fitted, importance=run.record.importance)

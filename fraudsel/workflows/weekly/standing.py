@@ -66,5 +66,10 @@ class Standing:
         """Whether a rollback took this very week's model out of use."""
         return any(one.verdict != "hold" for one in self.runs) and self.in_use not in self.runs
 
+    @property
+    def restored(self) -> bool:
+        """Whether it was a rollback that put the model in use."""
+        return [one.verdict for one in self.history if one.verdict != "hold"][-1:] == ["rollback"]
+
     def bars(self, name: str, traits: Traits) -> bool:
         return any(is_like(week, name, traits) for week in self.barred)

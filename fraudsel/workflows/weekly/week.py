@@ -103,8 +103,8 @@ def _weekly(outcome: _Outcome, past: Past, options: WeeklySettings) -> tuple[Wee
         verdict, reason = "hold", failed
     elif failed:
         reason = f"{reason} It was forced into use, though it failed the gate. {failed}"
-    elif standing.history and standing.history[-1].verdict == "rollback":
-        reason += " It replaces the model that the rollback brought back."
+    elif standing.restored:
+        reason = f"It replaces the model that a rollback brought back. {reason}"
 
     def speaks_for_it(week: Week) -> bool:
         """A model that fails a check is not as its forerunners were, and another rule raises other alerts."""

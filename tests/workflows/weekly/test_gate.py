@@ -65,6 +65,11 @@ def test_a_clearly_worse_model_is_held_though_it_beats_chance(job):
     assert job(1, features=["weak"], gate=False).verdict == "switch"
 
 
+def test_a_feature_that_the_whole_export_has_lost_is_held(job, log):
+    job(0, features=["signal", "weak"])
+    assert failed(job(1, log.assign(signal=np.nan), features=["signal", "weak"]))[0] == "features"
+
+
 def test_a_blank_feature_that_the_model_does_without_is_no_reason(job, log):
     job(0, features=["signal", "noise"])
     assert job(1, since(log, WEEKS[0], noise=np.nan), features=["signal", "noise"]).verdict == "keep"

@@ -129,7 +129,8 @@ def test_a_repeat_of_the_week_does_not_undo_a_rollback(job, folder):
     fs.Project(folder).rollback()
     assert [(week.verdict, week.revision) for week in (job(1), job(1))] == [("hold", 2)] * 2
     assert in_use(folder) == WEEKS[0]
-    assert job(2).verdict == "keep"
+    week = job(2)
+    assert (week.verdict, "rollback" in week.reason) == ("keep", True)
     assert [one.model_as_of for one in job(3).run.record.weekly.deployed] == [None, WEEKS[0]]
 
 

@@ -241,8 +241,8 @@ def test_a_second_job_is_turned_away_and_a_kill_does_no_harm(small, tmp_path):
         with pytest.raises(fs.InputError, match="Another job"):
             fs.reselect(small, tmp_path / "project", GRIDS)
     finally:
-        doomed.kill()
-        doomed.communicate()
+        with doomed:  # Its worker may outlive it and hold the pipes open, so they are not read to their end.
+            doomed.kill()
     assert contents(tmp_path / "project") == before
     (tmp_path / "hold").unlink()
     assert verdict(job(WEEKS[1])) == "keep"

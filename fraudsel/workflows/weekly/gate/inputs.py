@@ -26,6 +26,8 @@ _EARLIER_WEEKS, _SAMPLE_ROWS = 4, 3000
 _COLLAPSE, _TELLING_ROWS = 0.1, 30
 # A model leans on some features if it loses this share of its average precision without them.
 _LEANS = 0.05
+# Where no row is left to measure that on, this share of its recorded importance stands in.
+_IMPORTANT = 0.02
 _OTHER_UNIT = 10
 # The alerts are far from those expected by this factor: in the last week, and on its last day.
 _FAR = {7: 5, 1: 10}
@@ -90,17 +92,26 @@ def _leans_on(trial: Trial, fitted: Fitted, names: list[str]) -> bool:
     return bool(without < (1 - _LEANS) * whole)
 
 
+def _lost_throughout(trial: Trial) -> list[str]:
+    """What the model in use leant on, and the whole history lacks, as after a broken join."""
+    shares, X = trial.stored.importance if trial.stored else None, trial.setup.dataset.X
+    leant_on = [name for name, share in (shares or {}).items() if share >= _IMPORTANT and name in X]
+    return [name for name in leant_on if X[name].iloc[:_SAMPLE_ROWS].nunique() < 2 and X[name].nunique() < 2]
+
+
 def features(trial: Trial) -> Iterator[Check]:
     """The model in use is asked too, since one that has trained on blank days leans on nothing there."""
 
     def varied(days: Span) -> pd.Series:
         return pd.Series({name: _varied(column) for name, column in _sample(trial, days).items()})
 
-    gone, describe = _collapses(trial, varied), trial.setup.dataset.features.describe
-    lost = bool(gone) and any(_leans_on(trial, one, [*gone]) for one in (trial.new, trial.stored) if one)
-    listed = some([f"{masked(describe(name))}, {on}" for name, (on, _) in gone.items()], 2)
+    gone, lost = _collapses(trial, varied), dict.fromkeys(_lost_throughout(trial), "in the whole history")
+    if gone and any(_leans_on(trial, one, [*gone]) for one in (trial.new, trial.stored) if one):
+        lost |= {name: on for name, (on, _) in gone.items()}
+    describe = trial.setup.dataset.features.describe
     text = "No feature that the model leans on has gone blank or constant."
     if lost:
+        listed = some([f"{masked(describe(name))}, {on}" for name, on in lost.items()], 2)
         text = f"The model leans on what has gone blank or constant: {listed}."
     yield Check(name="features", passed=not lost, text=text)
 

@@ -32,6 +32,8 @@ class Fitted:
     model: Model
     as_of: str
     trained: Span
+    importance: dict[str, float] | None = None
+    """As its run recorded it, on rows that this week may not have."""
 
     @classmethod
     def of(cls, model: Model, as_of: str, first_fold: FoldRecord) -> Self:
