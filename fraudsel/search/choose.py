@@ -48,7 +48,7 @@ def _exhaustive(engine: Engine, plan: Plan, candidates: Sequence[Candidate]) -> 
 def _raced(engine: Engine, plan: Plan, candidates: Sequence[Candidate]) -> Ranking:
     folds = plan.stage(VALIDATION)
     if engine.dataset.X.size > _MANY_CELLS:
-        # It is seldom dropped here, and one long fit to a round would leave the other cores idle.
+        # These are seldom dropped here, and one long fit to a round would leave the other cores idle.
         engine.evaluate([one for one in candidates if one.grid == DEEP], folds)
     ranking = race(engine, candidates, folds)
     # One that was dropped may have further folds already, as when it led a budget's earlier batch.

@@ -14,8 +14,8 @@ Parts = tuple[str, ...]
 MOST_PARTS = 6
 # A step tries each of a few promising columns beside the best combination not yet grown.
 _STEPS, _PROMISING, _SHORTLIST = 5, 24, 20
-# The pairs of columns that a search starts from, and the cells of the table that picks them.
-_PAIRS, _CELLS = 45, 20_000_000
+# The pairs of columns that a search starts from, and the size of the table that picks them.
+_PAIRS, _CELLS, _FRAUDS_PER_ROW = 45, 20_000_000, 25
 # A part stays only if it adds this share of the gain, and this much besides.
 _PART_SHARE, _PART_GAIN = 0.01, 3
 
@@ -51,13 +51,12 @@ class Combinations:
         """
         one, other = np.triu_indices(len(self._columns), 1)
         if len(one) > _PAIRS:
-            row, same = self._pasts.agreement(_CELLS // max(len(self._columns), 50), self._rng)
+            count = min(_CELLS // len(self._columns), _FRAUDS_PER_ROW * len(residuals.label))
+            row, same = self._pasts.agreement(count, self._rng)
             agrees = same.astype(np.float32)
-            error, weight, rows = (
-                (agrees * by) @ agrees.T for by in (*(e[row].astype(np.float32) for e in residuals.errors), 1)
-            )
+            error, weight = ((agrees * by[row].astype(np.float32)) @ agrees.T for by in residuals.errors)
             # A row that is drawn several times counts as often wherever most frauds agree with it.
-            repeats = 1 + rows / len(residuals.label)
+            repeats = 1 + agrees @ agrees.T / len(residuals.label)
             best = np.argsort(-(error / np.sqrt((weight + 1) * repeats))[one, other], kind="stable")[:_PAIRS]
             one, other = one[best], other[best]
         return [combined(self._columns[i], self._columns[j]) for i, j in zip(one, other, strict=True)]

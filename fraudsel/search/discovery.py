@@ -22,7 +22,7 @@ from fraudsel.search.quick import as_numbers, quick_fit, sampled
 from fraudsel.search.records import Discovery
 from fraudsel.search.residuals import Residuals
 
-MOST_FOUND, _FINDS_PER_RETRY = 14, 4
+MOST_FOUND, _FINDS_PER_RETRY = 12, 4
 _FEWEST_FRAUDS, _ENOUGH_FRAUDS, _MOST_FRAUDS = 15, 1500, 8000
 # The shares of the loss that an entity must take away to earn its twenty features,
 # and that all must take away together to earn their half year of look-back.

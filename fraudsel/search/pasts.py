@@ -74,7 +74,7 @@ class Pasts:
             -((start - reported) // _SECOND),
             (timeline.time[asked] - start) // _SECOND,
         ]
-        self._seconds = np.minimum(np.concatenate(seconds), _TIME)
+        self._seconds = np.clip(np.concatenate(seconds), 0, _TIME)
         self._cuts = np.cumsum([len(history), len(frauds)])
         self._delay = timeline.delay_days * _DAY
 
@@ -134,7 +134,7 @@ class Pasts:
             return now - np.minimum(now & _TIME, seconds)
 
         first, reported = now & ~_TIME, frauds.searchsorted(now, "right")
-        found = (
+        found: tuple[Any, ...] = (
             reported - frauds.searchsorted(first),
             rows.searchsorted(ago(self._delay)) - rows.searchsorted(first),
             rows.searchsorted(now) - rows.searchsorted(ago(_DAY)),
@@ -164,4 +164,4 @@ class Pasts:
         filled = np.any(
             [self._values(part)[1] for part in parts if 10 * self.distinct[part] >= richest], axis=0
         )
-        return (np.where(past.frauds, marked, clean) * filled).astype(np.uint8)
+        return np.asarray(np.where(past.frauds, marked, clean) * filled, dtype=np.uint8)

@@ -16,11 +16,16 @@ from fraudsel.search.records import Sizing
 LONGEST_DAYS = ALL_HISTORY
 BOOSTED, DEEP = "Boosted trees", "Deep boosted trees"
 
-_RECENT_DAYS, _SIZING_DAYS = 28, 56
+_WINDOWS, _SIZING_DAYS = (28, 56, ALL_HISTORY), 56
 _FEW_FRAUDS, _ENOUGH_FRAUDS, _MANY_FRAUDS = 400, 1500, 6000
 _WIDE_COLUMNS = 120
 # A longer window adds little beyond this many sampled rows, or cells.
 _ENOUGH_ROWS, _ENOUGH_CELLS = 400_000, 100_000_000
+_CELLS_FOR_A_FOREST = 1_000_000
+
+_SHALLOW = {"num_leaves": 12, "min_child_samples": 10, "learning_rate": 0.12, "reg_lambda": 4}
+_DEEP = {"num_leaves": 63, "n_estimators": 200, "learning_rate": 0.06, "reg_lambda": 2}
+_DEEPER = _DEEP | {"num_leaves": 127, "n_estimators": 300}
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,12 @@ class _Shape:
     def rows_per_fraud(self) -> float:
         return self.sizing.rows_per_day / max(self.sizing.frauds_per_day, 1e-9)
 
+    def cells(self, days: int | None) -> float:
+        """Of a window's table, once its genuine rows are thinned."""
+        return self.columns * self.frauds(days) * min(1 + self.genuine_per_fraud(days), self.rows_per_fraud())
+
     def affords(self, days: int) -> bool:
-        rows = self.frauds(days) * min(1 + self.genuine_per_fraud(days), self.rows_per_fraud())
-        return rows <= min(_ENOUGH_ROWS, _ENOUGH_CELLS / self.columns)
+        return self.cells(days) <= min(_ENOUGH_ROWS * self.columns, _ENOUGH_CELLS)
 
     def grid(self, name: str, days: int | None, classifier: Any, *steps: Any) -> Grid:
         if 1 + (genuine := self.genuine_per_fraud(days)) < self.rows_per_fraud():
@@ -65,60 +73,41 @@ def _measured(plan: Plan) -> Sizing:
     return Sizing(rows_per_day=len(rows) / recent, frauds_per_day=rows.frauds / recent, days=days)
 
 
-def _windows(plan: Plan, shape: _Shape) -> tuple[int | None, int | None]:
-    """A recent window, in case fraud changes fast, and the longest that is worth its time."""
+def _windows(plan: Plan, shape: _Shape) -> list[int | None]:
+    """The training windows that the history allows and that are worth their time, shortest first."""
     first = plan.stage(VALIDATION)[0]
     if first.dates is None:
-        return None, None
+        return [None]
     own = int((first.dates.train_end - first.dates.train_start) / DAY)
-    longer = [
-        days for days in (_RECENT_DAYS, _SIZING_DAYS, ALL_HISTORY) if days > own and not first.lacks(days)
-    ]
-    longest = max([own, *filter(shape.affords, longer)])
-    return _RECENT_DAYS if _RECENT_DAYS in longer and longest > _RECENT_DAYS else own, longest
+    return [own, *(days for days in _WINDOWS if days > own and not first.lacks(days) and shape.affords(days))]
 
 
-def _booster(shape: _Shape, bins: int, columns: tuple[float, float], **params: Any) -> Any:
-    """Wide data affords only coarse bins, which a small sample can place, and the second share of the columns."""
+def _booster(shape: _Shape, size: dict[str, Any], bins: int, columns: float) -> Any:
+    """Wide data affords only coarse bins, which a small sample can place, and half as many columns to a tree."""
     detail = {"max_bin": 63, "subsample_for_bin": 20_000} if shape.wide else {"max_bin": bins}
-    share = columns[shape.wide]
-    return make(
-        "lightgbm", **detail, **params, colsample_bytree=share, force_col_wise=True, deterministic=True
-    )
+    share = columns / 2 if shape.wide else columns
+    return make("lightgbm", **size, **detail, colsample_bytree=share, force_col_wise=True, deterministic=True)
 
 
-def _deep(shape: _Shape, days: int | None) -> Grid:
-    """Real columns interact in ways that take many leaves to learn, and so many frauds."""
-    if shape.wide and shape.frauds(days) >= _MANY_FRAUDS:
-        size = {"num_leaves": 127, "n_estimators": 400, "learning_rate": 0.05}
-    else:
-        size = {"num_leaves": 63, "n_estimators": 200, "learning_rate": 0.06}
-    return shape.grid(DEEP, days, _booster(shape, 255, (0.3, 0.15), reg_lambda=2, **size))
-
-
-def _grids(shape: _Shape, recent: int | None, longest: int | None, rich: bool) -> list[Grid]:
-    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur.
-    shallow = _booster(
-        shape, 1023, (0.5, 0.25), num_leaves=12, min_child_samples=10, learning_rate=0.12, reg_lambda=4
-    )
-    linear, frauds = make("logistic_regression", C=0.1, max_iter=300), shape.frauds(longest)
+def _grids(shape: _Shape, windows: list[int | None], rich: bool) -> list[Grid]:
+    # The recent window is for fraud that changes fast.
+    recent, longest = windows[len(windows) > 2], windows[-1]
     # With few frauds the simple models often win, so they get all that there are.
-    few = frauds < _FEW_FRAUDS
-    grids = [
-        shape.grid(BOOSTED, recent, shallow),
-        shape.grid(
-            "Logistic regression", longest if few else recent, linear, ("scaler", make("standard_scaler"))
-        ),
-    ]
-    if few and frauds * min(shape.rows_per_fraud(), 200) * shape.columns < _ENOUGH_CELLS / 100:
-        grids.append(
-            shape.grid(
-                "Forest", longest, make("forest", n_estimators=40, max_samples=0.5, min_samples_leaf=2)
-            )
-        )
-    if longest != recent and not (shape.wide and frauds >= _MANY_FRAUDS):
-        grids.append(shape.grid(BOOSTED, longest, shallow))
-    return grids + [_deep(shape, longest)] * (rich and frauds >= _ENOUGH_FRAUDS)
+    few = (frauds := shape.frauds(longest)) < _FEW_FRAUDS
+    steps = make("logistic_regression", C=0.1, max_iter=300), ("scaler", make("standard_scaler"))
+    linear = shape.grid("Logistic regression", longest if few else recent, *steps)
+    deep, deeper = (_booster(shape, size, bins=255, columns=0.3) for size in (_DEEP, _DEEPER))
+    if shape.wide and frauds >= _MANY_FRAUDS:
+        # A shallow booster is far behind here, and would only drag a blend down.
+        return [linear, shape.grid(DEEP, windows[-2:][0], deep), shape.grid(DEEP, longest, deeper)]
+    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur.
+    shallow = _booster(shape, _SHALLOW, bins=1023, columns=0.5)
+    grids = [linear, *(shape.grid(BOOSTED, days, shallow) for days in dict.fromkeys([recent, longest]))]
+    if few and shape.cells(longest) < _CELLS_FOR_A_FOREST:
+        forest = make("forest", n_estimators=40, max_samples=0.5, min_samples_leaf=2)
+        grids.append(shape.grid("Forest", longest, forest))
+    # Real columns interact in ways that take many leaves to learn, and so many frauds.
+    return grids + [shape.grid(DEEP, longest, deep)] * (rich and frauds >= _ENOUGH_FRAUDS)
 
 
 def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) -> tuple[list[Grid], Sizing]:
@@ -129,4 +118,4 @@ def portfolio(plan: Plan, features: FeatureSet, before: Sizing | None = None) ->
         if all(old / 2 <= getattr(sizing, name) <= old * 2 for name, old in before):
             sizing = before
     shape = _Shape(sizing, max(len(features.names), 1))
-    return _grids(shape, *_windows(plan, shape), rich=bool(features.named or features.entities)), sizing
+    return _grids(shape, _windows(plan, shape), rich=bool(features.named or features.entities)), sizing

@@ -33,7 +33,7 @@ class Residuals:
         probability = expit(self.log_odds)
         return self.label - probability, probability * (1 - probability)
 
-    def _sums(self, bands: Any) -> list[Floats]:
+    def _sums(self, bands: Any) -> list[NDArray[Any]]:
         """Of the errors and of their variances, by band. Rows with no past, in band 0, are left as they are."""
         bands = bands.astype(np.intp)
         return [np.bincount(bands, values, BANDS) * (np.arange(BANDS) > 0) for values in self.errors]

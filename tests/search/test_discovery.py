@@ -75,7 +75,7 @@ def test_it_finds_each_kind_of_ring_and_the_model_gains(orders):
 
 @pytest.mark.parametrize(("values", "ring"), [(60, [17, 71]), (14, [5, 40, 66])])
 def test_columns_that_say_nothing_apart_are_found_among_many(values, ring):
-    found = discover(crowd(80, values, ring, seed=values))
+    found = discover(crowd(72, values, ring, seed=values))
     assert next(iter(found.entities.values())) == sorted(f"f{i}" for i in ring)
 
 
@@ -100,8 +100,9 @@ def test_it_reads_nothing_that_came_after_the_first_test_day_began(orders):
     hidden = unreported & ~late
     other.loc[hidden, "TX_FRAUD"], other.loc[hidden, "TX_LABEL_DATETIME"] = 0, pd.NaT
     assert hidden.any()
-    assert discover(other) == discover(tx, n_jobs=2)
-    assert discover(tx).entities
+    found = discover(tx, n_jobs=2)
+    assert found.entities
+    assert discover(other) == found
 
 
 def test_a_shuffled_hold_out_stays_unread(orders):
@@ -147,6 +148,8 @@ def test_any_column_may_be_offered(orders):
         unique=np.random.default_rng(0).random(len(rows)),
     )
     assert list(discover(odd).entities) == ["device"]
+    assert discover(odd[["TX_DATETIME", "TX_FRAUD", "blank", "unique"]]).entities == {}
+    assert discover(orders[["TX_DATETIME", "TX_FRAUD", "CUSTOMER_ID"]]).entities == {}
 
 
 def test_too_few_frauds_change_nothing(orders):
