@@ -20,6 +20,8 @@ _SMOOTHING = 20.0
 _BLOCKS = 5
 # Among this many rows one label hardly counts, while a rate for each block would tell which block a row is in.
 _COMMON = 100
+# A booster passes over values with few rows, so with fewer than this for each it would learn nothing of them.
+_ROWS_PER_NATIVE_VALUE = 20
 
 
 def _tokens(values: Iterable[Any]) -> list[str]:
@@ -104,10 +106,10 @@ def _blocks(in_order: Ints, y: NDArray[Any]) -> list[Ints]:
 class EncodeCategories(TransformerMixin, BaseEstimator):
     """Turn the output of `Categories` into numbers, each in its column's place.
 
-    A column of up to ``native`` values is left to the classifier. One of up to ``one_hot`` values gets a flag
-    for each: the first in its place, the others after the last column. Any other becomes the log-odds of its
-    value's fraud rate, which for a training row of a rare value is learnt from other rows. The columns
-    ``listed``, by name or position, become plain codes.
+    A column of up to ``native`` values is left to the classifier, given rows enough. One of up to ``one_hot``
+    values gets a flag for each: the first in its place, the others after the last column. Any other becomes the
+    log-odds of its value's fraud rate, which for a training row of a rare value is learnt from other rows. The
+    columns ``listed``, by name or position, become plain codes.
     """
 
     def __init__(self, native: int = 0, one_hot: int = MOST_ONE_HOT, listed: Sequence[str] = ()) -> None:
@@ -122,10 +124,11 @@ class EncodeCategories(TransformerMixin, BaseEstimator):
         self.flagged_: list[int] = []
         self.rated_: list[int] = []
         sizes = {i: len(kind.categories) - 1 for i, kind in enumerate(X.dtypes) if kind == "category"}
+        native = min(self.native, max(MOST_ONE_HOT, len(X) // _ROWS_PER_NATIVE_VALUE))
         for place, size in sizes.items():
             if {str(place), X.columns[place]} & set(self.listed):
                 self.coded_.append(place)
-            elif size > self.native:
+            elif size > native:
                 (self.flagged_ if size <= self.one_hot else self.rated_).append(place)
         self.sources_ = [place for place in self.flagged_ for _ in range(1, sizes[place])]
         added = [f"{X.columns[place]}={i + 1}" for place in self.flagged_ for i in range(1, sizes[place])]

@@ -55,6 +55,12 @@ def test_a_category_of_any_size_keeps_its_signal_and_hides_its_values(name, coun
     assert np.array_equal(ranking_score(pipeline, X.iloc[:1]).round(9), score[:1].round(9))
 
 
+def test_a_category_keeps_its_signal_in_the_few_rows_that_an_undersampler_leaves():
+    grid = fs.Grid(fs.make("lightgbm", num_leaves=4, **FEW), steps=[fs.make("random_under")])
+    pipeline, X, y = fitted(shops(400, rows=5000), grid)
+    assert average_precision_score(y, ranking_score(pipeline, X)) > 0.25
+
+
 def test_the_fitted_steps_are_stored_and_take_new_values_and_new_gaps():
     pipeline, X, _ = fitted(shops(700), GRIDS["linear"])
     (loaded,) = pipelines.loads(pipelines.dumps([pipeline]), [])
