@@ -30,7 +30,7 @@ class Costs:
             if not (isinstance(value, Real) and math.isfinite(value)):
                 raise InputError(f"The cost {name!r} is {value!r}. It must be a number.")
             object.__setattr__(self, name, float(value))
-        if self.alert + self.false_alert <= self.passed:
+        if self.reviews_are_free and self.false_decline is None:
             raise InputError(
                 "With these costs a false alert is no dearer than passing a genuine row, so alerting on "
                 "everything would win. Give the cost of an alert, such as Costs(alert=5) or --alert-cost 5."
@@ -40,3 +40,7 @@ class Costs:
                 "With these costs a false decline is no dearer than passing a genuine row, so declining "
                 "everything would win. Give what a lost sale costs, such as Costs(alert=5, false_decline=20)."
             )
+
+    @property
+    def reviews_are_free(self) -> bool:
+        return self.alert + self.false_alert <= self.passed

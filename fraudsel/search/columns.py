@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
+from fraudsel.core.arrays import is_text
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.privacy import masked
 from fraudsel.core.roles import AMOUNT, CARD, CURRENCY, FILE, LINE, RESERVED, ROLES, TERMINAL
@@ -12,6 +13,7 @@ from fraudsel.data import reading
 
 # The roles that describe a payment as it is made. The others say when, which, or what became of it.
 _KNOWN_AT_PAYMENT = (AMOUNT, CARD, TERMINAL, CURRENCY)
+_DATE = r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}(?!\d)"
 
 
 def is_pattern(name: str) -> bool:
@@ -24,6 +26,14 @@ def fitting(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
     return [name for name in names if any(fnmatchcase(name.lower(), pattern) for pattern in lowered)]
 
 
+def _holds_dates(column: pd.Series) -> bool:
+    """As dates, or as text. Every later row would bring a value that the model has never seen."""
+    if not is_text(column) or column.dtype.kind in "Mm":
+        return column.dtype.kind in "Mm"
+    sample = column.iloc[:: max(len(column) // 1000, 1)].dropna().astype(str)
+    return len(sample) > 0 and bool(sample.str.match(_DATE).all())
+
+
 def matching(tx: pd.DataFrame, pattern: str, never: Sequence[str] = ()) -> list[str]:
     """The columns that a name or a pattern stands for. A pattern skips ``never``, and the roles but the amount."""
     if pattern in tx.columns:
@@ -33,7 +43,7 @@ def matching(tx: pd.DataFrame, pattern: str, never: Sequence[str] = ()) -> list[
     if exact := [name for name in tx.columns if name.lower() == lowered or name == aliases.get(lowered)]:
         return exact
     free = [name for name in tx.columns if name not in never and (name == AMOUNT or name not in RESERVED)]
-    return [name for name in fitting(free, [pattern]) if tx[name].dtype.kind not in "Mm"]
+    return [name for name in fitting(free, [pattern]) if not _holds_dates(tx[name])]
 
 
 def _unknown(tx: pd.DataFrame, option: str, pattern: str, built: Sequence[str] = ()) -> InputError:

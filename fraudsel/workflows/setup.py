@@ -135,6 +135,11 @@ def _rule(tx: pd.DataFrame, settings: Settings) -> Rule:
     if places is not None:
         data.require_roles(tx, "time", purpose="A number of reviews a day")
         text = f"alerts_per_day={places:f}" if text is None and settings.costs is None else text
+    elif settings.costs and settings.costs.reviews_are_free:
+        raise InputError(
+            "With these costs a review is free and unlimited, so every row would get one. Give its cost, such as "
+            "Costs(alert=5, ...) or --alert-cost 5, or a limit with reviews_per_day."
+        )
     rule = Rule.parse(text, settings.costs, dated=TIME in tx)
     if settings.costs and settings.costs.false_decline is not None and rule.text != "least_cost":
         raise InputError(

@@ -238,3 +238,20 @@ def test_several_currencies_are_refused_only_where_amounts_count():
         with pytest.raises(fs.InputError, match="--rate"):
             pick(tx, **counting)
     assert pick(tx).info["decision"]["test"]["fraud_amount"] is None
+
+
+def test_a_pattern_skips_dates_however_they_are_written():
+    tx = signal_log()
+    when = tx["TX_DATETIME"]
+    tx = tx.assign(
+        iso=when.astype(str), local=when.dt.strftime("%d/%m/%Y"), day=when.dt.date, code="12-34-56"
+    )
+    assert pick(tx, features=["*"]).features == ["TX_AMOUNT", "signal", "code"]
+
+
+def test_free_reviews_need_a_limit():
+    costs = fs.Costs(false_decline=30)
+    with pytest.raises(fs.InputError, match="reviews_per_day"):
+        pick(signal_log(), costs=costs)
+    rows = pick(signal_log(), costs=costs, reviews_per_day=5).rows("test")
+    assert 4 < (rows["action"] == "review").groupby(rows["day"]).sum().mean() <= 5
