@@ -120,9 +120,15 @@ def _feature(name: str, before: pd.Series, now: pd.Series, cards: float) -> Feat
     return FeatureDrift(feature=name, index=index, shifted=shifted)
 
 
-def _rate_change(before: Flags, now: Flags) -> RateChange:
-    old, new = float(np.mean(before)), float(np.mean(now))
-    beyond_chance = abs(new - old) * len(now) > 5 * np.sqrt(max(old, new) * len(now))
+def _rate_change(before: Flags, now: Flags, weights: Floats | None = None) -> RateChange:
+    """``weights`` are those of both sets of rows, end to end."""
+    flagged = np.concatenate([before, now]).astype(bool)
+    weights = np.ones(len(flagged)) if weights is None else weights
+    then, since = np.split(weights, [len(before)])
+    old, new = float(np.average(before, weights=then)), float(np.average(now, weights=since))
+    # Chance goes by the number of flagged rows, however many payments each stands for.
+    rows = since.sum() / (weights[flagged].mean() if flagged.any() else 1)
+    beyond_chance = abs(new - old) * rows > 5 * np.sqrt(max(old, new) * rows)
     return RateChange(before=old, now=new, shifted=bool(beyond_chance and not old / 1.5 < new < old * 1.5))
 
 
@@ -136,12 +142,13 @@ def measure(
     labels_by_fold: Sequence[Flags],
     cards: float = np.inf,
     rescored: tuple[Floats, Flags] | None = None,
+    label_weights: Floats | None = None,
 ) -> Drift:
     """The scored folds' rows, in time order, against the latest days'. ``cards`` counts those scored.
 
     The earlier scores come from the folds' models, and another fit scores a little differently. ``rescored`` holds
     the final model's scores and alerts on the earlier rows, which differ too, since it trained on them. A real shift
-    shows against both, so the smaller counts.
+    shows against both, so the smaller counts. ``label_weights`` run through ``labels_by_fold``.
     """
     features = [_feature(name, before_X[name], now_X[name], cards) for name in before_X]
     pasts, now = [(before_scores, before_alerts), *filter(None, [rescored])], np.asarray(now_scores, float)
@@ -152,5 +159,5 @@ def measure(
     return Drift(
         features=sorted(features, key=lambda one: (one.index, one.feature), reverse=True),
         scores=ScoreDrift(index=index, shifted=index > LARGE_SHIFT, alert_rate=alert_rate),
-        fraud_rate=_rate_change(np.concatenate(earlier), latest) if earlier else None,
+        fraud_rate=_rate_change(np.concatenate(earlier), latest, label_weights) if earlier else None,
     )

@@ -64,3 +64,15 @@ def test_another_fit_is_no_shift():
         return found.scores.shifted, found.scores.alert_rate.shifted
 
     assert (shifted(now), shifted(3 * now)) == ((False, False), (True, True))
+
+
+def test_a_thinner_sample_of_genuine_rows_is_no_change_in_the_fraud_rate():
+    X, score = pd.DataFrame(), np.linspace(0, 1, 50)
+    labels = [np.arange(100 + genuine) < 100 for genuine in (1980, 198)]
+    weights = np.where(np.concatenate(labels), 1, np.repeat([5, 50], [2080, 298]))
+    plain, weighted = (
+        drift.measure(X, X, score, score, score > 0.9, score > 0.9, labels, label_weights=one).fraud_rate
+        for one in (None, weights)
+    )
+    assert plain.shifted
+    assert (weighted.before, weighted.now, weighted.shifted) == (0.01, 0.01, False)
