@@ -63,11 +63,8 @@ def _undoing(standing: Standing, name: str, traits: Traits) -> list[Check]:
 
 def _verdict(outcome: _Outcome, standing: Standing, options: WeeklySettings) -> tuple[Verdict, str]:
     """What the contest alone says."""
-    before, best = (
-        standing.champion,
-        "It was the best on the validation folds, and is fitted on the latest labelled days.",
-    )
-    if before is None:
+    best = "It was the best on the validation folds, and is fitted on the latest labelled days."
+    if (before := standing.champion) is None:
         return "first", best
     reason = best if options.fresh else outcome.contest.reason(outcome.labels)
     if before.champion != outcome.contest.winner.name:

@@ -1,5 +1,8 @@
 import errno
 import json
+import os
+import signal
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -243,6 +246,10 @@ def test_a_second_job_is_turned_away_and_a_kill_does_no_harm(small, tmp_path):
     finally:
         with doomed:  # Its worker may outlive it and hold the pipes open, so they are not read to their end.
             doomed.kill()
+        newest = max(tmp_path.glob("*.fit"), key=lambda mark: mark.stat().st_mtime_ns)
+        if len(list(tmp_path.glob("*.fit"))) > marks:
+            with suppress(OSError):
+                os.kill(int(newest.name.partition("-")[0]), signal.SIGTERM)
     assert contents(tmp_path / "project") == before
     (tmp_path / "hold").unlink()
     assert verdict(job(WEEKS[1])) == "keep"

@@ -19,7 +19,7 @@ from fraudsel.core.roles import AMOUNT
 from fraudsel.core.words import amount, percent, some, span
 from fraudsel.folds import VALIDATION, Rows
 from fraudsel.results.weekly import Check
-from fraudsel.workflows.weekly.gate.trial import Fitted, Span, Trial, features_for
+from fraudsel.workflows.weekly.gate.trial import Fitted, Span, Trial, features_for, raw_scores
 
 _EARLIER_WEEKS, _SAMPLE_ROWS = 4, 3000
 # A share has collapsed below this part of the usual, if the usual would have given this many rows.
@@ -80,15 +80,15 @@ def _leans_on(trial: Trial, fitted: Fitted, names: list[str]) -> bool:
     folds = folds or [fold.test for fold in trial.setup.plan.stage(VALIDATION)]
     rows = Rows(*(np.concatenate([getattr(one, part) for one in folds]) for part in ("positions", "label")))
     rows = rows.take(np.union1d(np.flatnonzero(rows.label), spaced(np.arange(len(rows)), 50_000)))
+    order = np.random.default_rng(0).permutation(len(rows))
     try:
         X = features_for(trial.setup, fitted.model, rows.positions)
-    except InputError:  # The model in use needs a column that has gone.
+        shuffled = X.assign(**{name: X[name].array[order] for name in names if name in X})
+        whole, without = (
+            average_precision_score(rows.label, raw_scores(fitted.model, one)) for one in (X, shuffled)
+        )
+    except InputError:  # The model in use cannot score these rows, which the comparison with it reports.
         return False
-    order = np.random.default_rng(0).permutation(len(X))
-    shuffled = X.assign(**{name: X[name].array[order] for name in names if name in X})
-    whole, without = (
-        average_precision_score(rows.label, fitted.model.decision_function(one)) for one in (X, shuffled)
-    )
     return bool(without < (1 - _LEANS) * whole)
 
 

@@ -13,6 +13,7 @@ from fraudsel.core import clock
 from fraudsel.core.arrays import Floats, Ints
 from fraudsel.core.clock import DAY
 from fraudsel.core.errors import InputError
+from fraudsel.core.privacy import reason
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
 from fraudsel.folds import VALIDATION, Rows, Timeline
@@ -55,9 +56,16 @@ def features_for(setup: Setup, model: Model, positions: Ints) -> pd.DataFrame:
     return features.table(dataset.tx, span).take(positions - span.start)
 
 
+def raw_scores(model: Model, X: pd.DataFrame) -> Floats:
+    try:
+        return model.decision_function(X)
+    except Exception as error:  # An earlier week's model may fail on this week's rows in any way.
+        raise InputError(f"it fails on this week's rows ({reason(error)})") from error
+
+
 def scores_of(setup: Setup, model: Model, positions: Ints) -> tuple[Floats, Floats]:
     """A model's own scores of some rows, and its probabilities."""
-    raw = model.decision_function(features_for(setup, model, positions))
+    raw = raw_scores(model, features_for(setup, model, positions))
     return raw, model.calibration(raw)
 
 
