@@ -120,10 +120,11 @@ class Policy(Record):
             demand = self.demand and self.demand.replace(rows=[n * day_share for n in self.demand.rows])
             policy = self.replace(reviews_per_day=max(round(places * day_share), 1), demand=demand)
         time = None if truth.day is None or truth.hour is None else 24 * truth.day + truth.hour
-        if places is None or time is None or (np.diff(time) >= 0).all():
+        if places is None or time is None or (np.diff(time) > 0).all():
             return policy.decide(probability, truth.amount, truth.day, truth.weight, hour=truth.hour)
-        # Shuffled folds follow each other, and so go through each day several times.
-        order = np.argsort(time, kind="stable")
+        # Shuffled folds follow each other, and so go through each day several times. Rows of one time come in
+        # a random order, since a file that lists its frauds first would give them the places.
+        order = np.lexsort((np.random.default_rng(0).random(len(time)), time))
         rows, back = truth.take(order), np.argsort(order)
         made = policy.decide(probability[order], rows.amount, rows.day, rows.weight, hour=rows.hour)
         return Choices(made.alert[back], None if made.declined is None else made.declined[back])

@@ -154,6 +154,7 @@ def on_latest_days(
     then = policy.decide(scored, judged["amount"].to_numpy() if "amount" in judged else None).alert
     cards = judged["card"].nunique() if "card" in judged else np.inf
     labels, rescored = [fold.test.label for fold in folds], (again, alerts(again, earlier))
+    weights = dataset.weights(np.concatenate([fold.test.positions for fold in folds]))
     return importance, drift.measure(
-        before, X, scored, score, then, alerts(score, latest), labels, cards, rescored
+        before, X, scored, score, then, alerts(score, latest), labels, cards, rescored, weights
     )

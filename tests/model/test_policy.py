@@ -36,13 +36,20 @@ def test_it_costs_within_three_percent_of_a_policy_that_knows_everything(costs, 
 def test_rows_decided_one_by_one_get_the_same_actions_within_the_places(timed):
     policy, truth, chance = learnt(6, timed)
     assert bool(policy.demand) == timed
-    together, taken = policy.apply(truth, chance), np.zeros(10)
+    together, taken = policy.decide(chance, truth.amount, truth.day, hour=truth.hour), np.zeros(10)
     for at, day in enumerate(truth.day):
         row = truth.take([at])
         alone = policy.decide(chance[[at]], row.amount, reviewed_today=taken[day], hour=row.hour)
         assert (alone.alert[0], alone.declined[0]) == (together.alert[at], together.declined[at])
         taken[day] += alone.reviewed[0]
     assert taken.max() == 6 and taken.mean() > 4.5
+
+
+def test_the_first_rows_of_one_time_are_not_judged_to_get_the_places():
+    _, truth, chance = learnt(None, timed=False)
+    alert = Policy(rule="best_f1", threshold=0, reviews_per_day=40).apply(truth, chance).alert
+    first_half = np.arange(len(alert)) % 400 < 200
+    assert first_half[alert].mean() == pytest.approx(0.5, abs=0.1)
 
 
 def test_no_place_means_no_review_and_declines_go_on():
