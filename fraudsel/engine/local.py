@@ -1,6 +1,7 @@
 """Fitting on this machine: in the calling process where that is safe and as fast, else in joblib's workers."""
 
 import multiprocessing
+import os
 import pickle
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import warnings
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +64,21 @@ class _Rows:
         return self._path
 
 
+@cache
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, which would hold its output open."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _in_worker(rows: str, call: bytes, import_path: list[str]) -> Any:
+    _end_with_parent()
     sys.path += [folder for folder in import_path if folder not in sys.path]  # The worker may be an old one.
     function, arguments = pickle.loads(call)
     with Path(rows).open("rb") as file, fitting():
@@ -134,9 +150,7 @@ class LocalPool:
                 return True
             if not self._started and self._seconds_here + time.perf_counter() - since > _HEAD_START_SECONDS:
                 # Each worker imports this module to run the call.
-                self._started = [
-                    self._executor().submit(_suits_threads, Node()) for _ in range(self.threads)
-                ][-1]
+                self._started = [self._executor().submit(_end_with_parent) for _ in range(self.threads)][-1]
         return False
 
     def _executor(self, broken: Any = None) -> Any:

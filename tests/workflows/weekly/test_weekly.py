@@ -1,8 +1,5 @@
 import errno
 import json
-import os
-import signal
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -244,12 +241,8 @@ def test_a_second_job_is_turned_away_and_a_kill_does_no_harm(small, tmp_path):
         with pytest.raises(fs.InputError, match="Another job"):
             fs.reselect(small, tmp_path / "project", GRIDS)
     finally:
-        with doomed:  # Its worker may outlive it and hold the pipes open, so they are not read to their end.
-            doomed.kill()
-        newest = max(tmp_path.glob("*.fit"), key=lambda mark: mark.stat().st_mtime_ns)
-        if len(list(tmp_path.glob("*.fit"))) > marks:
-            with suppress(OSError):
-                os.kill(int(newest.name.partition("-")[0]), signal.SIGTERM)
+        doomed.kill()
+        doomed.communicate(timeout=60)  # The pipes close only when its worker has ended too.
     assert contents(tmp_path / "project") == before
     (tmp_path / "hold").unlink()
     assert verdict(job(WEEKS[1])) == "keep"
