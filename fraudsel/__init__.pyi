@@ -35,6 +35,6 @@ from .workflows.run import load_run as load_run
 from .workflows.select import select as select
 from .workflows.studies import ratio_sweep as ratio_sweep
 from .workflows.studies import resampling_leak as resampling_leak
+from .workflows.weekly.backtest import backtest as backtest
 from .workflows.weekly.job import reselect as reselect
 from .workflows.weekly.project import Project as Project
-from .workflows.weekly.backtest import backtest as backtest

@@ -1,6 +1,5 @@
 """From raw rows to scores."""
 
-
 import numpy as np
 import pytest
 from kit import AS_OF, OVERSAMPLED, QUICK, RENAMED, ByColumn, pick, signal_log, trees

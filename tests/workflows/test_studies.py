@@ -1,7 +1,5 @@
 """The studies of a sampler's ratio."""
 
-
-
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
