@@ -21,7 +21,7 @@ from fraudsel.search.records import Sizing
 FINALISTS, MOST_TRIALS = 3, 5000
 # A blend costs two fits and two predictions for good, so it must lead by this share.
 _BLEND_MARGIN = 0.002
-# With more cells than this in its table, the portfolio's runners-up are too dear to score on the test folds.
+# With more cells than this in its table, the portfolio's runner-up is too dear to score on the test folds.
 _MANY_CELLS = 20_000_000
 
 Search = Callable[[Sequence[Candidate]], Ranking]
@@ -148,6 +148,6 @@ def choose(
     findings, ranked = _budget_findings(settings, len(tried), len(given)), ranking.ranked
     if sizing and (blend := _best_blend(engine, ranked, plan.stage(VALIDATION))):
         tried, ranked = [*tried, blend], [blend, *ranked]
-    dear = sizing is not None and engine.dataset.X.size > _MANY_CELLS
-    engine.evaluate(ranked[: 1 if dear else FINALISTS], plan.stage(TEST))
+    finalists = FINALISTS if sizing is None else 1 if engine.dataset.X.size > _MANY_CELLS else 2
+    engine.evaluate(ranked[:finalists], plan.stage(TEST))
     return Choice(ranked, ranking.dropped, tried, trials, findings)

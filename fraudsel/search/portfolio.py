@@ -21,7 +21,7 @@ _FEW_FRAUDS, _ENOUGH_FRAUDS, _MANY_FRAUDS = 400, 1500, 6000
 _WIDE_COLUMNS = 120
 # A longer window adds little beyond this many sampled rows, or cells.
 _ENOUGH_ROWS, _ENOUGH_CELLS = 400_000, 100_000_000
-_CELLS_FOR_A_FOREST = 1_000_000
+_CELLS_FOR_A_FOREST, _ROWS_FOR_FINE_BINS = 1_000_000, 30_000
 
 _SHALLOW = {"num_leaves": 12, "min_child_samples": 10, "learning_rate": 0.12, "reg_lambda": 4}
 _DEEP = {"num_leaves": 63, "n_estimators": 200, "learning_rate": 0.06, "reg_lambda": 2}
@@ -100,8 +100,9 @@ def _grids(shape: _Shape, windows: list[int | None], rich: bool) -> list[Grid]:
     if shape.wide and frauds >= _MANY_FRAUDS:
         # A shallow booster is far behind here, and would only drag a blend down.
         return [linear, shape.grid(DEEP, windows[-2:][0], deep), shape.grid(DEEP, longest, deeper)]
-    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur.
-    shallow = _booster(shape, _SHALLOW, bins=1023, columns=0.5)
+    # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur when the rows are many.
+    bins = 1023 if shape.cells(longest) >= _ROWS_FOR_FINE_BINS * shape.columns else 255
+    shallow = _booster(shape, _SHALLOW, bins, columns=0.5)
     grids = [linear, *(shape.grid(BOOSTED, days, shallow) for days in dict.fromkeys([recent, longest]))]
     if few and shape.cells(longest) < _CELLS_FOR_A_FOREST:
         forest = make("forest", n_estimators=40, max_samples=0.5, min_samples_leaf=2)
