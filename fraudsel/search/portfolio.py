@@ -24,6 +24,7 @@ _ENOUGH_ROWS, _ENOUGH_CELLS = 400_000, 100_000_000
 _CELLS_FOR_A_FOREST, _ROWS_FOR_FINE_BINS = 1_000_000, 30_000
 
 _SHALLOW = {"num_leaves": 12, "min_child_samples": 10, "learning_rate": 0.12, "reg_lambda": 4}
+_GENTLE = _SHALLOW | {"n_estimators": 150, "learning_rate": 0.08}
 _DEEP = {"num_leaves": 63, "n_estimators": 200, "learning_rate": 0.06, "reg_lambda": 2}
 _DEEPER = _DEEP | {"num_leaves": 127, "n_estimators": 300}
 
@@ -102,7 +103,7 @@ def _grids(shape: _Shape, windows: list[int | None], rich: bool) -> list[Grid]:
         return [linear, shape.grid(DEEP, windows[-2:][0], deep), shape.grid(DEEP, longest, deeper)]
     # Frauds sit in the tails of the amounts, which LightGBM's usual 255 bins blur when the rows are many.
     bins = 1023 if shape.cells(longest) >= _ROWS_FOR_FINE_BINS * shape.columns else 255
-    shallow = _booster(shape, _SHALLOW, bins, columns=0.5)
+    shallow = _booster(shape, _GENTLE if few else _SHALLOW, bins, columns=0.5)
     grids = [linear, *(shape.grid(BOOSTED, days, shallow) for days in dict.fromkeys([recent, longest]))]
     if few and shape.cells(longest) < _CELLS_FOR_A_FOREST:
         forest = make("forest", n_estimators=40, max_samples=0.5, min_samples_leaf=2)
