@@ -109,7 +109,7 @@ class Settings(Machine):
     search: Annotated[Literal["exhaustive", "race"] | None, Flag(SEARCH)] = None
     """By default your grids are searched exhaustively, and the portfolio is raced."""
     budget: Annotated[float | None, Field(gt=0, le=7 * 86_400), Flag(SEARCH, metavar="SECONDS")] = None
-    """Seconds in all, of which those left after the portfolio buy further candidates."""
+    """Seconds for the whole job. More buy further candidates; too few shorten the portfolio, or your grids."""
     trials: Annotated[int | None, Field(ge=1, le=5000), Flag(SEARCH)] = None
     """The number of candidates to try, in place of a budget: it repeats a budgeted run exactly."""
     train_scores: Annotated[bool, Flag(SEARCH)] = False
