@@ -80,9 +80,7 @@ def select(data: Data, out: Out, request: Request) -> Answer:
         from fraudsel.cli.search import Search
 
         search = Search.of(request)
-        return _saved(
-            fs.select(search.read(data, spare_columns=True), search.grids, **search.settings.given), out
-        )
+        return _saved(fs.select(search.read_all_columns(data), search.grids, **search.settings.given), out)
 
     check_folder(out)
     return unless_done(request, data, out, work)

@@ -16,6 +16,7 @@ from fraudsel.core.settings import Settings
 from fraudsel.data import read_transactions, reading, sources
 from fraudsel.estimators.names import make, setting
 from fraudsel.folds import PrequentialSplit, resolve_cv
+from fraudsel.search import columns
 from fraudsel.search.grid import Grid
 from fraudsel.workflows.setup import days_read
 
@@ -78,7 +79,7 @@ def _is_small(data: list[str]) -> bool:
 
 def columns_in_use(settings: Settings) -> list[str]:
     """The names and patterns of the columns that these settings mention."""
-    parts = [part for columns in settings.entities.values() for part in columns]
+    parts = [part for entity in settings.entities.values() for part in entity]
     windows = [name for window in settings.windows for name in (window.entity, window.of) if name]
     return [
         *settings.features,
@@ -88,6 +89,15 @@ def columns_in_use(settings: Settings) -> list[str]:
         *settings.segments,
         *filter(None, [settings.groups]),
     ]
+
+
+def _packed(tx: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Whole numbers that no model sees, in the fewest bytes that hold them."""
+    used = [name for pattern in columns_in_use(settings) for name in columns.matching(tx, pattern)]
+    for name in columns.unused(tx, used):
+        if name in tx and tx[name].dtype == "int64":
+            tx[name] = pd.to_numeric(tx[name], downcast="integer")
+    return tx
 
 
 @dataclass(frozen=True)
@@ -105,10 +115,14 @@ class Search:
             )
         return cls(request, [_grid(section) for section in request.config.grids] or None, settings)
 
+    def read_all_columns(self, data: list[str]) -> pd.DataFrame:
+        """With the columns not in use too, unless the files are too large for that."""
+        return _packed(self.read(data, spare_columns=_is_small(data)), self.settings)
+
     def read(self, data: list[str], *, every_day: bool = False, spare_columns: bool = False) -> pd.DataFrame:
         """Read only the days that the search can reach, and the columns in use unless ``spare_columns``."""
         settings, how = self.settings, self.request.reading
-        how["keep"] = None if spare_columns and _is_small(data) else columns_in_use(settings)
+        how["keep"] = None if spare_columns else columns_in_use(settings)
         if settings.as_of is not None:
             how["end"] = str(clock.midnight(settings.as_of) - clock.DAY)
         cv = resolve_cv(settings, dated=True)

@@ -92,14 +92,17 @@ class Dataset:
             self._day_digests[day] = digest(kinds, *(column[rows] for column in columns))
         return self._day_digests[day]
 
+    def whole_content(self) -> str:
+        return digest([self._day_digest(day) for day in range(len(self._edges) - 1)])
+
     def content(self, positions: Ints) -> str:
         """A digest of these rows' features. It does not depend on ids, or on which other days were loaded."""
         if not len(positions):
             return ""
-        at = positions - self.first_row
-        first, last = np.searchsorted(self._edges, [at.min(), at.max()], side="right") - 1
+        edges = self._edges + self.first_row
+        first, last = np.searchsorted(edges, [positions.min(), positions.max()], side="right") - 1
         days = [self._day_digest(day) for day in range(first, last + 1)]
-        return digest(days, (at - self._edges[first]).astype(np.int32))
+        return digest(days, np.subtract(positions, edges[first], dtype=np.int32))
 
 
 def truth_digest(truth: Truth) -> str:

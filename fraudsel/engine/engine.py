@@ -65,6 +65,7 @@ class Engine:
             self._opened = opened.pop_all()
         self._walk = Walk(self._pool, self.cores if local else 1)
         self._ledger = Ledger(dataset, metrics, settings.train_scores, self._cache is not self._scratch)
+        self._opened.callback(self._ledger.close)
 
     def __enter__(self) -> Self:
         return self
@@ -133,12 +134,15 @@ class Engine:
         """The training rows that the chain's picker leaves, and the rows to score."""
         rows, matrix = fold.training(days), self.dataset.matrix if chain.raw else self.dataset.tokens
         weight = self.dataset.weights(rows.positions)
-        state = State(rows.positions[:, None], rows.label.astype(np.int64), weight, config=config)
+        # A byte a label, until the picker has left few of them.
+        state = State(rows.positions[:, None], rows.label.view(np.int8), weight, config=config)
         if chain.picker and (state := pass_through(state, chain.picker[0][1])).failure:
             return state
         notes = (*state.notes, *[_KEEPS_TEXT] * bool(chain.raw and self.dataset.text))
         scored = [matrix(self._ledger.rows(*target).positions) for target in targets]
-        return replace(state, X=matrix(state.X[:, 0]), targets=scored, notes=notes)
+        return replace(
+            state, X=matrix(state.X[:, 0]), y=state.y.astype(np.int64), targets=scored, notes=notes
+        )
 
     def _fit_all(self, pairs: Sequence[Pair], receive: Callable[[Candidate, Fold, Fitted], None]) -> None:
         if not pairs:

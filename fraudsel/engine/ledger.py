@@ -51,6 +51,10 @@ class Ledger:
         self._truth = lru_cache(8)(lambda *rows: dataset.truth(self.rows(*rows)))
         self._truth_key = cache(lambda *rows: truth_digest(self._truth(*rows)))
 
+    def close(self) -> None:
+        """Its caches refer back to it, so the features would stay in memory until Python next looks for cycles."""
+        vars(self).clear()
+
     def _identify(self, positions: Ints) -> str:
         return self._dataset.content(positions) if self._lasting else digest(positions)
 

@@ -21,7 +21,7 @@ class Timeline:
         self.first_day: np.datetime64 = self.time[0].astype("datetime64[D]")
         self.last_day: np.datetime64 = self.time[-1].astype("datetime64[D]")
         self.labelled = tx[LABEL].notna().to_numpy()
-        self.card = identities(tx[CARD]) if CARD in tx else None
+        self.card = identities(tx[CARD]).astype(np.int32) if CARD in tx else None
         self._frauds = np.flatnonzero(clock.ever_reported(tx))
         self.frauds = clock.reported_rows(tx)
         self._known, self._withdrawn = (

@@ -32,7 +32,7 @@ def threshold_curve(truth: Truth, score: Floats, costs: Costs | None = None) -> 
     if costs:
         alerted, passed = money.per_row(costs, truth)
         curve["cost"] = passed.sum() + running(alerted - passed)
-    return pd.DataFrame(curve)
+    return pd.DataFrame(curve, copy=False)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fraudsel.core import clock
 from fraudsel.core.arrays import Flags, Floats, Ints, is_text, spaced
 from fraudsel.core.placeholders import identities
-from fraudsel.core.roles import CARD, ROLES, TERMINAL
+from fraudsel.core.roles import CARD, ROLES, TERMINAL, TIME
 from fraudsel.search import signs
 
 _FEWEST, _OTHER_KEYS, _PAIRS, _ROWS_FOR_PAIRS = 15, 12, 1000, 200_000
@@ -31,6 +32,13 @@ class _Pairs:
         kinds = (label[self.earlier], label[self.later], ~label[self.later])
         taken = np.unique(np.concatenate([spaced(np.flatnonzero(kind), _PAIRS // 2) for kind in kinds]))
         return _Pairs(self.earlier[taken], self.later[taken])
+
+    def too_soon(self, tx: pd.DataFrame, delay_days: int) -> Flags:
+        """Whether each later row came before the earlier one's label."""
+        if TIME not in tx:
+            return np.zeros(len(self.later), dtype=bool)
+        known = clock.known_at(tx.filter(clock.COLUMNS).take(self.earlier), delay_days)
+        return known > clock.times(tx)[self.later]
 
 
 def _keys(tx: pd.DataFrame, entities: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
@@ -105,17 +113,13 @@ def _by_steps(before: Floats, after: Floats, pairs: _Pairs, label: Flags, too_so
 
 
 def hindsight(
-    tx: pd.DataFrame,
-    columns: Sequence[str],
-    entities: Sequence[Sequence[str]],
-    label: Flags,
-    waits: tuple[np.ndarray, np.ndarray] | None,
+    tx: pd.DataFrame, columns: Sequence[str], entities: Sequence[Sequence[str]], delay_days: int
 ) -> Iterator[tuple[str, str]]:
-    """The columns that know an entity's frauds too soon, and why. ``waits`` holds each row's time and label time.
+    """The columns that know an entity's frauds too soon, and why.
 
     A few pairs of rows show which columns and entities are worth a look at every row.
     """
-    offset = max(len(tx) - _ROWS_FOR_PAIRS, 0)
+    offset, label = max(len(tx) - _ROWS_FOR_PAIRS, 0), clock.is_fraud(tx)
     samples = {
         key: _Pairs.of(_entity(tx.iloc[offset:], key), offset).sample(label) for key in _keys(tx, entities)
     }
@@ -124,16 +128,12 @@ def hindsight(
         return
     at = np.concatenate([rows for pairs in samples.values() for rows in (pairs.earlier, pairs.later)])
     edges = np.cumsum(np.repeat([len(pairs.later) for pairs in samples.values()], 2))[:-1]
+    too_soon = {key: pairs.too_soon(tx, delay_days) for key, pairs in samples.items()}
     whole: dict[tuple[str, ...], Ints] = {}
     for name in columns:
         parts, text = np.split(signs.numbers(tx[name].take(at)), edges), is_text(tx[name])
         for (key, pairs), before, after in zip(samples.items(), parts[::2], parts[1::2], strict=True):
-            unknown = (
-                np.zeros(len(before), dtype=bool)
-                if waits is None
-                else waits[1][pairs.earlier] > waits[0][pairs.later]
-            )
-            why = None if text else _by_steps(before, after, pairs, label, unknown)
+            why = None if text else _by_steps(before, after, pairs, label, too_soon[key])
             by_chance = _differ(before, np.roll(after, len(after) // 2)).sum()
             if not why and name not in key and _differ(before, after).sum() < 0.02 * by_chance:
                 if key not in whole:

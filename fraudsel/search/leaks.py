@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fraudsel.core import clock
-from fraudsel.core.arrays import Floats, is_text, spaced
+from fraudsel.core.arrays import Flags, is_text, spaced
 from fraudsel.core.errors import InputError
-from fraudsel.core.roles import AMOUNT, CARD, TERMINAL, TIME
+from fraudsel.core.roles import AMOUNT, CARD, TERMINAL
 from fraudsel.core.words import some
 from fraudsel.features import FeatureSet
-from fraudsel.folds import TEST, VALIDATION, Plan, Rows
+from fraudsel.folds import TEST, VALIDATION, Plan, Rows, Timeline
 from fraudsel.search import signs
 from fraudsel.search.columns import matching
 from fraudsel.search.hindsight import hindsight
@@ -20,25 +20,21 @@ from fraudsel.search.hindsight import hindsight
 _SAMPLED_FRAUDS, _SAMPLED_GENUINE = 2000, 10_000
 
 
-def _judged_rows(tx: pd.DataFrame, plan: Plan) -> list[tuple[Rows, Rows]]:
-    """The rows of each dated stage, as a column may be filled in for only a part of the history; or else all rows.
-
-    Beside each are its frauds with every genuine row of the mature days: an honest category can go unused for weeks.
-    """
+def _judged_rows(tx: pd.DataFrame, plan: Plan) -> tuple[Rows, list[Flags]]:
+    """The mature rows, and which are in each dated stage: a column may be filled in for only part of the history."""
     stages = [
         [fold.dates for fold in plan.folds if fold.stage == stage and fold.dates]
         for stage in (VALIDATION, TEST)
     ]
     if plan.timeline is None or not stages[0]:
-        return [(plan.final.train, plan.final.train)]
+        return plan.final.train, [np.ones(len(plan.final.train), dtype=bool)]
     spans = [(days[0].train_start, days[-1].test_end) for days in stages if days]
     # Such a column was written at export time, so it is held against the file's own labels.
     mature = np.flatnonzero(plan.timeline.labelled[: plan.timeline.row_at(spans[-1][1])])
-    every, found = Rows(mature, clock.ever_reported(tx)[mature]), []
-    for start, end in spans:
-        inside = (mature >= plan.timeline.row_at(start)) & (mature < plan.timeline.row_at(end))
-        found.append((every.take(inside), every.take(inside | ~every.label)))
-    return found
+    inside = [
+        (mature >= plan.timeline.row_at(start)) & (mature < plan.timeline.row_at(end)) for start, end in spans
+    ]
+    return Rows(mature, clock.ever_reported(tx)[mature]), inside
 
 
 def _sample(rows: Rows) -> Rows:
@@ -49,14 +45,17 @@ def _sample(rows: Rows) -> Rows:
     return rows.take(np.sort(np.append(frauds, spaced(genuine, fewer))))
 
 
-def _row_sign(tx: pd.DataFrame, name: str, rows: Rows, days: Floats | None, *, is_id: bool) -> str | None:
+def _row_sign(
+    tx: pd.DataFrame, name: str, rows: Rows, timeline: Timeline | None, *, is_id: bool
+) -> str | None:
     column = tx[name].take(rows.positions)
     if name == AMOUNT:
         return signs.by_refund(signs.numbers(column), rows.label)
     if is_id and (name in (CARD, TERMINAL) or column.nunique() > signs.STATUSES):
         # One terminal or device may honestly have nothing but frauds.
         return signs.by_blanks(signs.numbers(column), rows.label)
-    return signs.by_anything(column, rows.label, None if days is None else days[rows.positions])
+    days = None if timeline is None else (timeline.time[rows.positions] - timeline.first_day) / clock.DAY
+    return signs.by_anything(column, rows.label, days)
 
 
 def _suspects(
@@ -68,16 +67,18 @@ def _suspects(
 ) -> dict[str, str]:
     """The ``ids`` only tell entities apart: none of their values reaches the model."""
     found: dict[str, str] = {}
-    days = None if plan.timeline is None else (plan.timeline.time - plan.timeline.first_day) / clock.DAY
-    for rows, wider in _judged_rows(tx, plan):
-        sample = _sample(rows)
+    every, stages = _judged_rows(tx, plan)
+    for inside in stages:
+        sample = _sample(every.take(inside))
         for name in columns:
-            sign = partial(_row_sign, tx, name, days=days, is_id=name in ids)
-            if name not in found and sign(sample) and (why := sign(wider if is_text(tx[name]) else rows)):
+            sign = partial(_row_sign, tx, name, timeline=plan.timeline, is_id=name in ids)
+            if name in found or not sign(sample):
+                continue
+            # An honest category can go unused for weeks, so a text is held against every genuine row.
+            if why := sign(every.take(inside | ~every.label if is_text(tx[name]) else inside)):
                 found[name] = why
     if rest := [name for name in columns if name not in (*found, AMOUNT, CARD, TERMINAL)]:
-        waits = (clock.times(tx), clock.known_at(tx, plan.delay_days)) if TIME in tx else None
-        found |= dict(hindsight(tx, rest, entities, clock.is_fraud(tx), waits))
+        found |= dict(hindsight(tx, rest, entities, plan.delay_days))
     return found
 
 

@@ -1,5 +1,6 @@
 """The winner's predictions, with a calibration and a policy that are learnt on the validation folds alone."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from fraudsel.core.costs import Costs
 from fraudsel.core.roles import ID
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
+from fraudsel.engine.threads import release_memory
 from fraudsel.folds import TEST, VALIDATION, Fold
 from fraudsel.metrics import Metric, Predictions, Truth
 from fraudsel.model.calibration import Calibration
@@ -30,9 +32,10 @@ def _rows(setup: Setup, fold: Fold, raw_score: Floats) -> pd.DataFrame:
     return pd.DataFrame(rows | {name: fact for name, fact in facts.items() if fact is not None})
 
 
-def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFrame, Decision]:
-    frames, bounded, rule, plan = [], False, setup.rule, setup.plan
-    for fold in plan.stage(VALIDATION) + plan.stage(TEST):
+def _predicted(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFrame, bool]:
+    """The rows of the validation folds and then the test folds, and whether their raw scores are probabilities."""
+    frames, bounded = [], False
+    for fold in setup.plan.stage(VALIDATION) + setup.plan.stage(TEST):
         made = engine.predictions(winner, fold)
         raw = (
             made.probability
@@ -41,23 +44,36 @@ def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFram
         )
         bounded = raw is made.probability
         frames.append(_rows(setup, fold, raw))
-    rows = pd.concat(frames, ignore_index=True)
-    validation = rows[rows["stage"] == VALIDATION]
+    return pd.concat(frames, ignore_index=True), bounded
+
+
+def _runs(rows: pd.DataFrame, folds: list[list[Fold]]) -> list[pd.DataFrame]:
+    """The rows cut into those of each list of folds. Unlike a group-by, this copies none."""
+    edges = np.cumsum([0, *(sum(len(fold.test) for fold in part) for part in folds)])
+    return [rows.iloc[start:stop] for start, stop in pairwise(edges)]
+
+
+def decide(setup: Setup, engine: Engine, winner: Candidate) -> tuple[pd.DataFrame, Decision]:
+    (rows, bounded), rule, plan = _predicted(setup, engine, winner), setup.rule, setup.plan
+    release_memory()
+    stages = {stage: plan.stage(stage) for stage in (VALIDATION, TEST) if plan.stage(stage)}
+    (validation,) = _runs(rows, [stages[VALIDATION]])
     truth, raw = truth_of(validation), validation["raw_score"].to_numpy()
     calibration = Calibration.fit(raw, truth.label, bounded=bounded, weight=truth.weight)
     rows.insert(3, "score", calibration(rows["raw_score"].to_numpy()))
-    share = {stage: day_share(plan, plan.stage(stage)) for stage in (VALIDATION, TEST) if plan.stage(stage)}
+    share = {stage: day_share(plan, folds) for stage, folds in stages.items()}
     places = setup.settings.reviews_per_day
     policy = Policy.choose(rule, truth, rows["score"].to_numpy()[: len(raw)], places, share[VALIDATION])
     chosen, tallies = [], dict[str, Any]()
-    for stage, part in rows.groupby("stage", sort=False):
+    for stage, part in zip(stages, _runs(rows, [*stages.values()]), strict=True):
         facts = truth_of(part)
         choices = policy.apply(facts, part["score"].to_numpy(), share[stage])
         chosen.append(pd.DataFrame(choices.columns, index=part.index))
         tallies[stage] = Tally.of(facts, choices.alert, rule.costs, choices.declined)
+    each_fold = _runs(rows, [[fold] for fold in stages[VALIDATION]])
     levels = [
         rule.choose(truth_of(part), part["raw_score"].to_numpy(), day_share(plan, [fold]))
-        for fold, (_, part) in zip(plan.stage(VALIDATION), validation.groupby("fold"), strict=True)
+        for fold, part in zip(stages[VALIDATION], each_fold, strict=True)
     ]
     by_fold = [FoldThreshold(raw_threshold=level, met=met) for level, met in levels]
     decision = Decision(**dict(policy), calibration=calibration, by_fold=by_fold, **tallies)

@@ -123,17 +123,15 @@ def stored_settings(setup: Setup) -> Settings:
 def fingerprint(setup: Setup) -> str:
     """A digest of the rows that the search uses, with their labels as known at as_of."""
     dataset, plan = setup.dataset, setup.plan
-    positions = np.arange(dataset.first_row, dataset.first_row + len(dataset.X))
     rows = dataset.tx.iloc[dataset.first_row : dataset.first_row + len(dataset.X)]
-    dated = plan.final.dates and plan.as_of
-    label = (
-        clock.known_frauds(rows, plan.as_of, plan.delay_days)
-        if plan.as_of and dated
-        else clock.is_fraud(rows)
-    )
+    if plan.final.dates and plan.as_of:
+        known = clock.known_frauds(clock.reported_rows(rows), plan.as_of, plan.delay_days)
+        frauds = np.flatnonzero(clock.ever_reported(rows))[known]
+    else:
+        frauds = np.flatnonzero(clock.is_fraud(rows))
     return digest(
-        dataset.content(positions),
-        np.flatnonzero(label),
+        dataset.whole_content(),
+        frauds,
         [digest(fold.train.label, fold.test.label) for fold in (*plan.folds, plan.final)],
         [truth_digest(dataset.truth(fold.test)) for fold in plan.folds if fold.dates],
     )

@@ -143,7 +143,8 @@ def on_latest_days(
     if not (folds[0].dates and len(latest)):
         return importance, None
     earlier = spaced(np.concatenate([fold.test.positions for fold in folds]), _SAMPLE_ROWS)
-    before, judged = dataset.matrix(earlier), predictions[predictions["stage"] == folds[0].stage]
+    before = dataset.matrix(earlier)
+    judged = predictions.filter(["score", "amount", "card"])[predictions["stage"] == folds[0].stage]
     # A sample of a day cannot use up its reviews, so both sides are compared with no limit on those.
     policy = model.spec.policy.replace(reviews_per_day=None)
 

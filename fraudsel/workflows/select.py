@@ -20,6 +20,7 @@ def select(tx: pd.DataFrame, grids: Grids = None, **settings: Any) -> Run:
     With no grids, the built-in portfolio is searched.
     """
     setup = prepare(tx, grids, Settings.of(settings))
-    made = run_selection(setup)
-    run = Run(made.results(), made.model, own_objects([candidate.steps for candidate in setup.candidates]))
-    return logged(run, setup.settings.mlflow)
+    made, mlflow = run_selection(setup), setup.settings.mlflow
+    own = own_objects([candidate.steps for candidate in setup.candidates])
+    del setup  # Its features are most of the memory in use.
+    return logged(Run(made.results(), made.model, own), mlflow)

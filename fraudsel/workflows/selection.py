@@ -13,6 +13,7 @@ from fraudsel.core.settings import Settings
 from fraudsel.engine.cache import library_versions
 from fraudsel.engine.candidate import Candidate
 from fraudsel.engine.engine import Engine
+from fraudsel.engine.threads import release_memory
 from fraudsel.folds import TEST, VALIDATION
 from fraudsel.metrics.named import is_built_in, is_registered
 from fraudsel.model.model import Model
@@ -88,6 +89,7 @@ def conclude(setup: Setup, engine: Engine, choice: Choice, winner: Candidate) ->
             "so mend that candidate or take it out of the grid."
         )
     predictions, decision = decide.decide(setup, engine, winner)
+    release_memory()
     (case, of_case), (unused, left) = make_case(setup, predictions), _unused(setup)
     findings = [*setup.findings, *choice.findings, *describe.fit_findings(setup, engine), *of_case, *left]
     if not decision.met:

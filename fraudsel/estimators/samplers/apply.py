@@ -58,9 +58,10 @@ def _undersample(sampler: Any, y: NDArray[Any], counts: NDArray[np.intp]) -> NDA
     """The very rows that the sampler picks. It would count the labels one by one, holding up every thread."""
     sampler._validate_params()
     random, rarer = check_random_state(sampler.random_state), counts.argmin()
-    classes = [np.flatnonzero(y == label) for label in (y.min(), y.max())]
     size = int(counts[rarer] / sampler.sampling_strategy)
-    classes[1 - rarer] = classes[1 - rarer][random.choice(counts[1 - rarer], size, sampler.replacement)]
+    picked = random.choice(counts[1 - rarer], size, sampler.replacement).copy()  # Not a view of every row's.
+    classes = [np.flatnonzero(y == label) for label in (y.min(), y.max())]
+    classes[1 - rarer] = classes[1 - rarer][picked]
     sampler.sample_indices_ = kept = np.concatenate(classes)
     return kept
 
