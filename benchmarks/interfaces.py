@@ -10,11 +10,13 @@ import fraudsel as fs
 from benchmarks.bench import SCRATCH, command, fact, timed
 
 SIZES = {"small": (150, 3000), "large": (6000, 12000)}
+ORDERS_A_DAY = {"small": 300, "large": 4000}
 AS_OF, NEXT_WEEK = "2018-09-16", "2018-09-23"
 
 
 def _commands(folder, cards, terminals):
     days, run, cache = folder / "days", folder / "run", ("--cache", folder / "cache")
+    project = folder / "project"
     lines = {
         "simulate": ("simulate", days, "--cards", cards, "--terminals", terminals, "--seed", 77),
         "inspect": ("inspect", days),
@@ -22,16 +24,10 @@ def _commands(folder, cards, terminals):
         "select, again": ("select", days, "--out", run, "--as-of", AS_OF, *cache),
         "score": ("score", run, days, "--out", folder / "scores.csv", "--top", 100),
         "refit": ("refit", run, days, "--out", folder / "refit", *cache),
-        "reselect, first week": ("reselect", days, "--project", folder / "project", "--as-of", AS_OF, *cache),
-        "reselect, next week": (
-            "reselect",
-            days,
-            "--project",
-            folder / "project",
-            "--as-of",
-            NEXT_WEEK,
-            *cache,
-        ),
+        "reselect, first week": ("reselect", days, "--project", project, "--as-of", AS_OF),
+        "reselect, next week": ("reselect", days, "--project", project, "--as-of", NEXT_WEEK),
+        "history": ("history", project),
+        "rollback": ("rollback", project),
         "backtest, 4 weeks": ("backtest", days, "--out", folder / "backtest", "--weeks", 4, *cache),
     }
     return {f"fraudsel {name}": command(*line)[0] for name, line in lines.items()}
@@ -66,6 +62,53 @@ def _functions(folder):
     return {name: timed(call)[0] for name, call in calls.items()}
 
 
+def _orders(folder, per_day):
+    """The options for real exports: entities, windows, a baseline, segments and decisions."""
+    orders, path, out = fs.simulate_orders(per_day, seed=77), folder / "orders.parquet", folder / "orders"
+    orders.to_parquet(path)
+    roles = {
+        "time": "created_at",
+        "label": "chargeback",
+        "amount": "amount_eur",
+        "card": "card_id",
+        "id": "order_id",
+    }
+    named, as_of = ["email", "device_id", "card_bin", "ship_postcode"], "2024-05-16"
+    flags = [
+        *(f"--column={role}={name}" for role, name in roles.items()),
+        *(f"--feature={name}" for name in named),
+    ]
+    tx, last = fs.as_transactions(orders, roles), orders["order_id"].iloc[-1]
+    case = {"baselines": ["vendor_score"], "segments": ["country"], "reviews_per_day": 10}
+    case["costs"] = fs.Costs(alert=3, false_decline=25)
+    seconds = {
+        "orders: fraudsel select": command(
+            "select", path, *flags, "--as-of", as_of, "--out", out, "--no-cache"
+        )[0],
+        "orders: fraudsel explain": command("explain", out, path, last)[0],
+        "orders: select": timed(lambda: fs.select(tx, features=named, as_of=as_of))[0],
+        "orders: select, no discovery": timed(
+            lambda: fs.select(tx, features=named, as_of=as_of, discover=False)
+        )[0],
+        "orders: select, a budget of 30 s": timed(
+            lambda: fs.select(tx, features=named, as_of=as_of, budget=30)
+        )[0],
+    }
+    seconds["orders: select, with a baseline, segments and costs"], run = timed(
+        lambda: fs.select(tx, features=named, as_of=as_of, **case)
+    )
+    windows = [fs.Window("device", days=7, of="email", agg="nunique")]
+    calls = {
+        "add_features, an entity and a window": lambda: fs.add_features(
+            tx, entities={"device": "device_id"}, windows=windows
+        ),
+        "run.by_segment": run.by_segment,
+        "run.explain": lambda: run.explain(orders, last),
+        "run.scorer, starting": lambda: run.scorer(orders),
+    }
+    return seconds | {f"orders: {name}": timed(call)[0] for name, call in calls.items()}
+
+
 def interfaces():
     asks = [sys.executable, "-m", "fraudsel", "--help"]
     fact(
@@ -73,7 +116,10 @@ def interfaces():
         f"{timed(lambda: subprocess.run(asks, capture_output=True, check=True), 3)[0]:.2f} s",
     )
     small, large = (
-        _commands(SCRATCH / name, *size) | _functions(SCRATCH / name) for name, size in SIZES.items()
+        _commands(SCRATCH / name, *size)
+        | _functions(SCRATCH / name)
+        | _orders(SCRATCH / name, ORDERS_A_DAY[name])
+        for name, size in SIZES.items()
     )
     for name in small:
         fact(name, f"{small[name]:.2f} s small, {large[name]:.2f} s large")
