@@ -22,7 +22,8 @@ def replay(work, run, raw, time_column, as_of):
         scores.append(scorer.score(row)["score"])
         seconds.append(time.perf_counter() - start)
     apart = np.abs(run.score(raw[: first + ROWS], start=as_of)["score"].to_numpy() - scores).max()
-    needed = raw[first - len(scorer) + len(scores) : first + 1]
+    since = pd.Timestamp(as_of) - pd.Timedelta(days=run.model.spec.features.lookback_days)
+    needed = raw[int(raw[time_column].searchsorted(since)) : first + 1]
     batch = timed(lambda: run.score(needed, start=as_of), 3)[0]
     median, slowest = np.percentile(seconds, [50, 99])
     note = (

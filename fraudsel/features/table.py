@@ -81,8 +81,9 @@ class FeatureSet(Record):
             for feature in found._declared(has_card=CARD in tx, label_times=LABEL_TIME in tx).values()
             if all(column in tx for column in feature.columns) and (TIME in tx or feature.name == AMOUNT)
         ]
-        for entity in inputs.entities_of(features):
-            if entity in declared.ROLE_ENTITIES and entity.key not in telling:
+        in_use = {entity.key for entity in inputs.entities_of(features)}
+        for entity in declared.ROLE_ENTITIES:
+            if entity.key in in_use - telling.keys():
                 telling[entity.key] = telling_parts(tx, entity.columns)
         ordered = [feature.name for feature in features if feature.name in declared.IN_ID_ORDER]
         ordered = ordered if ordered and seldom_tied(tx, telling[THE_CARD.key]) else []

@@ -51,7 +51,7 @@ def _columns(setup: Setup, option: str) -> dict[str, pd.Series]:
 
 def _entities(setup: Setup, positions: Ints) -> Iterator[Ints]:
     """A ring's frauds share a device or an address, and so are no more independent than a card's."""
-    for parts in setup.dataset.features.entities.values():
+    for parts in setup.dataset.features.entity_columns.values():
         found = entity_codes(setup.dataset.tx[parts].iloc[positions], parts)
         yield np.where(found < 0, -1 - positions, found)
 
