@@ -153,9 +153,10 @@ def _predictor(model: Model) -> Callable[[Sequence[Any]], float]:
     """From one row's features to what ``model.decision_function`` gives, without its checks of each column."""
     spec = model.spec
     types = {feature.name: feature.dtype for feature in spec.features.features}
-    types |= {
-        name: object if spec.data_schema.types.get(name) == "text" else float for name in spec.features.named
-    }
+    for name in spec.features.named:
+        # The schema has no types for the roles, and a card or a currency can be named as a feature.
+        as_role = "text" if isinstance(spec.typical[name][0], str | None) else "number"
+        types[name] = object if spec.data_schema.types.get(name, as_role) == "text" else float
 
     def through_a_frame(pipeline: Any, values: Sequence[Any]) -> float:
         X = pd.DataFrame(

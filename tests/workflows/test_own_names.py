@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kit import AS_OF, OVERSAMPLED, OWN_NAMES, RENAMED
+from kit import AS_OF, OVERSAMPLED, OWN_NAMES, QUICK, RENAMED
 
 import fraudsel as fs
 
@@ -39,3 +39,20 @@ def test_the_case_for_a_model_is_the_same(tx):
         for one in (SPELLINGS[0], ("card", "terminal"))
     )
     assert found.baselines.equals(expected.baselines)
+
+
+@pytest.mark.parametrize("classifier", ["tree", "lightgbm"])
+@pytest.mark.parametrize(
+    "spelt",
+    [lambda ids: "c" + ids.astype(str), lambda ids: ids, lambda ids: ids + 4111111111110000],
+    ids=["text", "number", "long"],
+)
+def test_a_role_that_is_a_feature_can_be_served(small, classifier, spelt):
+    raw = small.rename(columns=RENAMED)
+    raw = raw.assign(pan=spelt(raw["pan"]), ccy=np.where(raw["shop"] % 2, "EUR", "GBP"))
+    tx = fs.as_transactions(raw, OWN_NAMES | {"currency": "ccy"}, rates={"EUR": 1, "GBP": 1.2})
+    run = fs.select(tx, [fs.make(classifier)], as_of=AS_OF, n_folds=1, features=["pan", "ccy"], **QUICK)
+    first = int((raw["when"] < AS_OF).sum())
+    scorer = run.scorer(raw[:first])
+    scores = [scorer.score(row)["score"] for row in raw[first : first + 40].to_dict("records")]
+    np.testing.assert_allclose(scores, run.score(raw)["score"][:40])
