@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -103,9 +102,7 @@ def score(
     """Score new rows with a run's model or a project's champion. Earlier rows are history."""
     from fraudsel.cli.scores import score_files
 
-    facts, findings = score_files(run, data, request, out, start, top, accept_day or [])
-    told = {"findings": [*map(asdict, findings)], "notes": [*map(str, findings)]}
-    return Answer(facts_text(facts, findings), facts | told)
+    return score_files(run, data, request, out, start, top, accept_day or [])
 
 
 @command(Inputs)

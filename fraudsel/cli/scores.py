@@ -1,6 +1,7 @@
 """The work of `fraudsel score` and `fraudsel explain`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -84,24 +85,26 @@ def score_files(
     start: str | None,
     top: int | None,
     accepted: list[str],
-) -> tuple[dict[str, Any], list[Finding]]:
+) -> Answer:
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"--out is {out}. Give a file that ends in .csv or .parquet.")
     run, remembered = open_run(folder, request.trusted)
     tx = read_for(run, data, request, start := start or run.record.as_of)
     scored = run.model.score(tx, start, accept_days=[*remembered, *accepted])
-    facts = {"rows": len(scored.table), "alerts": int(scored.table["alert"].sum())}
+    facts: dict[str, Any] = {"rows": len(scored.table), "alerts": int(scored.table["alert"].sum())}
     if "action" in scored.table:
         facts["actions"] = scored.table["action"].value_counts().to_dict()
     threshold = None if run.model.spec.policy.costs else run.model.threshold
-    about = {
+    facts |= {
         "threshold": threshold,
         "start": start,
-        "model": run.best.name,
+        "model": run.best.label,
         "files": _write(run, scored, out, top),
     }
     notes = [Finding("reading", "note", note) for note in reading(tx).notes]
-    return facts | about, worst_first([*scored.findings, *notes])
+    findings = worst_first([*scored.findings, *notes])
+    told = {"model": run.best.name, "findings": [*map(asdict, findings)], "notes": [*map(str, findings)]}
+    return Answer(facts_text(facts, findings), facts | told)
 
 
 def explain_one(

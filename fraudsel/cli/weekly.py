@@ -64,6 +64,7 @@ def history(project: Folder) -> Answer:
     shown = table[["as_of", "revision", "verdict"]].assign(
         verdict=table["verdict"].mask(table["forced"], table["verdict"] + ", forced"),
         **table.loc[:, "in_use":].iloc[:, 1:].map(number),
+        source=table["source"].fillna(""),
         model=table["label"],
         in_use=table["in_use"].map({True: "in use", False: ""}),
     )

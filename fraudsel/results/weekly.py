@@ -6,6 +6,7 @@ from fraudsel.core.options import Record
 from fraudsel.model.tally import Tally
 
 Verdict = Literal["first", "keep", "switch", "hold"]
+Source = Literal["deployed", "test", "optimistic"]
 
 
 class Challenge(Record):
@@ -22,7 +23,7 @@ class Challenge(Record):
 class HowGood(Record):
     """The figures to judge a model by. ``text`` says on which days they were measured."""
 
-    source: Literal["deployed", "test", "optimistic"]
+    source: Source
     text: str
     values: dict[str, float]
     spread: float | None

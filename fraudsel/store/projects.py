@@ -20,7 +20,7 @@ from fraudsel.folds.dated import DELAY_SHOWN
 from fraudsel.results import Results, RunRecord
 from fraudsel.results.record import FORMAT
 from fraudsel.results.traits import Traits, rule_of, traits_of
-from fraudsel.results.weekly import PastWeek
+from fraudsel.results.weekly import PastWeek, Source
 from fraudsel.search.records import Sizing
 from fraudsel.store import format1
 from fraudsel.store.runs import RECORD, REPORT, damaged, read_json, read_run
@@ -38,6 +38,8 @@ class Week(PastWeek):
     """Its folder, relative to the project."""
     reason: str = ""
     figures: dict[str, float] = {}
+    source: Source | None = None
+    """Where the figures come from."""
     traits: Traits = {}
     rule: str = ""
     """Equal for models whose thresholds were chosen in one way."""
@@ -56,6 +58,7 @@ class Week(PastWeek):
         return self.replace(
             reason=record.weekly.reason,
             figures=record.weekly.how_good.values,
+            source=record.weekly.how_good.source,
             traits=traits_of(record) | self.traits,
             rule=rule_of(record),
             shown_delay=record.delay_days

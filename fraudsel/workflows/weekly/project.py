@@ -16,7 +16,7 @@ from fraudsel.workflows.run import Run, load_run
 from fraudsel.workflows.weekly.rollback import roll_back
 from fraudsel.workflows.weekly.standing import in_use
 
-_COLUMNS = ["week", "revision", "as_of", "verdict", "champion", "label", "run", "forced", "reason"]
+_COLUMNS = ["week", "revision", "as_of", "verdict", "champion", "label", "run", "forced", "reason", "source"]
 
 
 class Project:
@@ -32,7 +32,11 @@ class Project:
 
     @property
     def history(self) -> pd.DataFrame:
-        """A row per run or rollback, oldest first, with its headline figures. ``in_use`` marks the champion's run."""
+        """A row per run or rollback, oldest first, with its headline figures. ``in_use`` marks the champion's run.
+
+        ``source`` says on which days the figures were measured: ``deployed`` (when earlier fits were in use), ``test``
+        (the first week's test folds) or ``optimistic`` (the folds that also chose the model).
+        """
         history = self.state.history
         current = in_use(history)
         facts = pd.DataFrame([dict(week) for week in history], columns=_COLUMNS)

@@ -157,6 +157,8 @@ def test_the_commands(job, log, folder, tmp_path):
     lines = fraudsel("history", folder).stdout.splitlines()
     assert [line.split()[2] for line in lines[1:5]] == ["first", "keep", "hold", "rollback"]
     assert lines[1].endswith("in use")
+    assert " test " in lines[1]
+    assert " optimistic " in lines[3]
 
 
 def test_a_backtest_holds_the_weeks_that_the_job_holds_and_scores_the_model_that_stayed(job, log):
