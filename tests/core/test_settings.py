@@ -39,6 +39,7 @@ def test_every_option_is_a_key_of_the_config_file(tmp_path):
         ({"as_of": "01/02/2024"}, "YYYY-MM-DD"),
         ({"costs": 5}, r"Costs\(alert=5\)"),
         ({"costs": {"alrt": 5}}, "alrt"),
+        ({"costs": {"alert": 5, "mised": 3}}, "mised"),
         ({"cache": True}, "not a folder"),
     ],
 )
