@@ -15,7 +15,7 @@ def _by_ratio(ax: Axes, title: str, frame: pd.DataFrame, lines: dict[Any, tuple[
     x = canvas.across(ax, list(frame.index))
     for column, (label, color) in lines.items():
         ax.plot(x, frame[column], color=color, label=canvas.plain(label), **MARKED)
-    canvas.finish(ax, title, "Resampling ratio")
+    canvas.finish(ax, title, "Resampling ratio", "Score")
     canvas.legend(ax, [ax], fontsize="small")
 
 
