@@ -22,7 +22,8 @@ def _with_new_paths(text: str) -> str:
     """JSON text in which each class is named by the module that holds it now."""
     for old, new in _MOVED.items():
         text = text.replace(f'"{old}', f'"{new}')
-    return text
+    # scikit-learn 1.6 gave its compiled losses a module name that later releases do not have.
+    return text.replace('"__module__": "_loss"', '"__module__": "sklearn._loss._loss"')
 
 
 def record(stored: dict[str, Any]) -> dict[str, Any]:

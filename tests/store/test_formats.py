@@ -1,6 +1,7 @@
 """What earlier releases stored. Every release must open it, so nothing in tests/stored is written again.
 
-The runs in format-1-runs were made by 0.1.0 under LightGBM 4.6. Beside each are the scores that it gave.
+The runs in format-1-runs were made by 0.1.0 under LightGBM 4.6, and "gradient" under scikit-learn 1.6.
+Beside each are the scores that it gave.
 """
 
 import json
@@ -64,7 +65,7 @@ def test_the_project_goes_on(tx, tmp_path):
     assert fs.Project(folder).history["as_of"].tolist() == ["2018-06-03", "2018-06-10"]
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "linear"])
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "linear", "gradient"])
 def test_a_run_gives_the_scores_that_it_gave_and_can_be_saved_again(tx, tmp_path, name):
     run, then = fs.load_run(RUNS / name), pd.read_csv(RUNS / f"{name}-scores.csv")
     for opened in (run, fs.load_run(run.save(tmp_path / "again"))):
