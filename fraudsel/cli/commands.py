@@ -1,7 +1,7 @@
-"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+"""The commands. What they need is imported lazily, so that --help is quick."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,14 +14,16 @@ from fraudsel.cli.text import facts_text, run_text
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.core.files import check_folder, new_folder, write_table
 from fraudsel.core.settings import Machine, Settings
-
-if TYPE_CHECKING:
-    from fraudsel.workflows.run import Run
+lazy from fraudsel.cli.repeat import unless_done
+lazy from fraudsel.cli.scores import explain_one, open_run, score_files
+lazy from fraudsel.cli.search import Search, estimator, steps
+lazy from fraudsel.data import read_as, write_days
+lazy from fraudsel.workflows.run import Run
 
 HANDBOOK_AS_OF = "2018-09-12"
 
 
-def _saved(run: "Run", out: Path) -> Answer:
+def _saved(run: Run, out: Path) -> Answer:
     run.save(out)
     return Answer(run_text(run, out), run.info)
 
@@ -55,8 +57,6 @@ def simulate(
     seed: Count = 0,
 ) -> Answer:
     """Write simulated transactions, one Parquet file a day. The defaults give the handbook's data."""
-    from fraudsel.data import write_days
-
     tx = fs.simulate(n_cards=cards, n_terminals=terminals, n_days=days, seed=seed)
     write_days(tx, folder)
     facts = {"folder": str(folder), "days": days, "rows": len(tx), "frauds": int(tx["TX_FRAUD"].sum())}
@@ -73,11 +73,8 @@ def inspect(data: Data, request: Request) -> Answer:
 @command(Inputs, Settings)
 def select(data: Data, out: Out, request: Request) -> Answer:
     """Choose a model on validation folds, estimate it on test folds, and write it with its report."""
-    from fraudsel.cli.repeat import unless_done
 
     def work() -> Answer:
-        from fraudsel.cli.search import Search
-
         search = Search.of(request)
         return _saved(fs.select(search.read_all_columns(data), search.grids, **search.settings.given), out)
 
@@ -100,8 +97,6 @@ def score(
     accept_day: Accept = None,
 ) -> Answer:
     """Score new rows with a run's model or a project's champion. Earlier rows are history."""
-    from fraudsel.cli.scores import score_files
-
     return score_files(run, data, request, out, start, top, accept_day or [])
 
 
@@ -114,18 +109,12 @@ def explain(
     accept_day: Accept = None,
 ) -> Answer:
     """Say why a transaction got its score."""
-    from fraudsel.cli.scores import explain_one
-
     return explain_one(run, data, request, transaction, accept_day or [])
 
 
 @command(Inputs, Settings)
 def refit(run: Stored, data: Data, out: Out, request: Request) -> Answer:
     """Fit a stored winner's recipe again, on newer rows or after an upgrade of the libraries."""
-    from fraudsel.cli.scores import open_run
-    from fraudsel.cli.search import Search
-    from fraudsel.data import read_as
-
     check_folder(out)
     stored, _ = open_run(run, request.trusted, model=False)
     tx = read_as(data, stored.record.data, **request.reading)
@@ -140,8 +129,6 @@ def study(
     request: Request,
 ) -> Answer:
     """Sweep a sampler's ratio, or show how much resampling before the split flatters it."""
-    from fraudsel.cli.search import Search, estimator, steps
-
     check_folder(out)
     if kind not in ("sweep", "leak"):
         raise InputError(f"There is no study {kind!r}. {nearest(kind, ['sweep', 'leak'])}")

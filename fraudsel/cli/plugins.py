@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fraudsel.core.errors import InputError
+lazy from fraudsel.estimators.names import register, registered_types
+lazy from fraudsel.metrics.named import is_registered, register_metric
 
 
 def _takes_labels(thing: Any) -> bool:
@@ -22,9 +24,6 @@ def load(names: Iterable[str]) -> list[Any]:
     """
     trusted: list[Any] = []
     for name in names:
-        from fraudsel.estimators.names import register, registered_types
-        from fraudsel.metrics.named import is_registered, register_metric
-
         folder, module_name = (Path(name).parent, Path(name).stem) if name.endswith(".py") else (Path(), name)
         sys.path.append(str(folder.resolve()))  # Worker processes inherit the path, and so find the module.
         try:

@@ -46,7 +46,7 @@ def _check_target(path: Path, table: pd.DataFrame) -> None:
             if path.suffix.lower() == ".parquet"
             else list(pd.read_csv(path, nrows=0))
         )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         columns = []
     if columns != list(table.columns):
         raise InputError(f"{path} exists, and fraudsel did not write it. Choose another name, or move it.")

@@ -4,14 +4,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fraudsel.core.findings import Finding
 from fraudsel.core.words import count, some
-
-if TYPE_CHECKING:
-    from fraudsel.results import Results
-    from fraudsel.results.record import Decision
+lazy from fraudsel.results import Results
+lazy from fraudsel.results.headline import Headline
+lazy from fraudsel.results.record import Decision
 
 Line = tuple[str, Any]
 
@@ -27,7 +26,7 @@ def lines(pairs: Sequence[Line]) -> str:
     )
 
 
-def _threshold(decision: "Decision") -> str:
+def _threshold(decision: Decision) -> str:
     if decision.costs:
         return "none: each row gets the action of least expected cost"
     text = f"{decision.threshold:.3g}, by {decision.rule}"
@@ -38,9 +37,7 @@ def _threshold(decision: "Decision") -> str:
     return f"{text}; met in {len(met)} of {len(decision.by_fold)} validation folds{usual}"
 
 
-def _outcome(run: "Results") -> Iterator[Line]:
-    from fraudsel.results.headline import Headline
-
+def _outcome(run: Results) -> Iterator[Line]:
     record, headline = run.record, Headline.of(run)
     done = headline.decision
     for one in sorted(record.comparisons, key=lambda one: one is not record.hardest):
@@ -63,7 +60,7 @@ def _outcome(run: "Results") -> Iterator[Line]:
         yield "Not used", f"{some(record.unused_columns, 12).replace(';', ',')} (add one with --feature NAME)"
 
 
-def run_text(run: "Results", folder: Path) -> str:
+def run_text(run: Results, folder: Path) -> str:
     """A week's verdict comes first, then any problem, the outcome, and the lesser findings."""
     weekly, told = run.record.weekly, [(one.severity.title(), one) for one in run.findings]
     problems = sum(one.severity == "problem" for one in run.findings)

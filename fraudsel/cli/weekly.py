@@ -15,6 +15,8 @@ from fraudsel.cli.text import run_text
 from fraudsel.core.files import check_folder
 from fraudsel.core.weekly_settings import BacktestSettings, WeeklySettings
 from fraudsel.core.words import number
+lazy from fraudsel.cli.search import Search
+lazy from fraudsel.store.projects import is_project
 
 HELD = 3
 
@@ -28,9 +30,6 @@ def reselect(
     request: Request,
 ) -> Answer:
     """The weekly job: keep or switch the champion, refit it, and report. Exits with 3 if the model is held."""
-    from fraudsel.cli.search import Search
-    from fraudsel.store.projects import is_project
-
     search = Search.of(request, WeeklySettings, user_cache=False)
     settings: dict[str, Any] = search.settings.given | {"trusted": request.trusted}
     # The folds may keep to a longer delay than this week's labels show, and so reach further back.
@@ -77,8 +76,6 @@ def history(project: Folder) -> Answer:
 @command(Inputs, BacktestSettings)
 def backtest(data: Data, out: Out, request: Request) -> Answer:
     """Replay the weekly job and its gate over history, and compare rules for choosing."""
-    from fraudsel.cli.search import Search
-
     check_folder(out)
     search = Search.of(request, BacktestSettings)
     result = fs.backtest(search.read(data, every_day=True), search.grids, **search.settings.given)

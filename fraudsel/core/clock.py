@@ -34,7 +34,7 @@ def midnight(day: Day, name: str = "as_of") -> np.datetime64:
         stamp = pd.to_datetime(day, format="ISO8601") if isinstance(day, str) else pd.Timestamp(day)
         if not isinstance(day, int | float) and stamp == stamp.normalize() and 1700 < stamp.year < 2250:
             return np.datetime64(stamp.date(), "D")
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         pass
     raise InputError(f"{name} is {day!r}, which is not a day. Write it as YYYY-MM-DD, with no time of day.")
 

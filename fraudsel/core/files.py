@@ -6,12 +6,10 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from fraudsel.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 StrPath = str | os.PathLike[str]
 
@@ -128,7 +126,7 @@ def remove_leftovers(folder: Path) -> None:
             entry.unlink()
 
 
-def _as_text(column: "pd.Series") -> "pd.Series":
+def _as_text(column: pd.Series) -> pd.Series:
     """A spreadsheet runs a cell that starts like a formula; a leading apostrophe keeps it text."""
     if column.dtype.kind in "biufM":
         return column
@@ -137,7 +135,7 @@ def _as_text(column: "pd.Series") -> "pd.Series":
     return text.mask(formula.fillna(False), "'" + text)
 
 
-def write_table(table: "pd.DataFrame", path: Path) -> None:
+def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write CSV or Parquet, by the file's ending."""
     with new_file(path) as scratch:
         if path.suffix.lower() == ".parquet":

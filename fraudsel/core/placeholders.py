@@ -65,7 +65,7 @@ def placeholders(ids: pd.Series) -> list[str]:
         return len(np.unique(np.flatnonzero(found == code) * 10 // len(found))) >= 8
 
     for count in range(_MOST_PLACEHOLDERS, 0, -1):
-        if all(dwarfs(text, code, rows[commonest[count][1]]) for text, code in commonest[:count]):
+        if all(dwarfs(text, int(code), int(rows[commonest[count][1]])) for text, code in commonest[:count]):
             return sorted(token(text) for text, _ in commonest[:count])
     return []
 

@@ -27,7 +27,7 @@ def _encoding(name: str | None) -> str | None:
 def _zone(name: str | None) -> str | None:
     try:
         zoneinfo.ZoneInfo(name or "UTC")
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise InputError(f"{name!r} is not a time zone. Name one such as Europe/Brussels or UTC.") from None
     return name
 
@@ -59,7 +59,7 @@ def _rate(currency: Any, value: Any) -> float:
     try:
         if 0 < (rate := float(value)) < math.inf:
             return rate
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"The rate of {currency} is {value!r}. Give what one unit is worth: a number above 0.")
 

@@ -10,6 +10,7 @@ from fraudsel.core.costs import Costs
 from fraudsel.core.errors import MAX_DAYS, InputError
 from fraudsel.core.options import Flag, Names, Options, listed
 from fraudsel.core.window import Window
+lazy from fraudsel.core.clock import midnight
 
 FOLDS, FEATURES, SEARCH, DECISIONS, MACHINE = "Folds", "Features", "Search", "Decisions", "Machine"
 _ALERT_COST = Flag(
@@ -21,8 +22,6 @@ _DECLINE_COST = Flag(
 
 
 def _day(value: Any, info: Any) -> str | None:
-    from fraudsel.core.clock import midnight  # It needs pandas, which --help must not wait for.
-
     return None if value is None else str(midnight(value, info.field_name))
 
 

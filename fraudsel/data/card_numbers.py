@@ -17,7 +17,7 @@ def _holds_cards(column: pd.Series) -> bool:
         return False
     sample = column.iloc[:: len(column) // _SAMPLE + 1].dropna()
     long = sample[sample > 1e13]
-    return len(long) > 0 and 4 * c.matches(c.text(c.from_series(long)), _CARD_NUMBER).sum() > len(sample)
+    return len(long) > 0 and 4 * int(c.matches(c.text(c.from_series(long)), _CARD_NUMBER).sum()) > len(sample)
 
 
 def card_numbers_as_text(tx: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

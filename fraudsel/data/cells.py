@@ -113,7 +113,7 @@ def from_objects(values: Any) -> Cells:
     if pd.api.types.infer_dtype(values, skipna=True) in _ONE_KIND:
         try:
             return pa.chunked_array([pa.array(values, from_pandas=True)])
-        except (OverflowError, pa.ArrowException):
+        except OverflowError, pa.ArrowException:
             pass
     floats = pa.array([v if isinstance(v, float) else None for v in values], pa.float64(), from_pandas=True)
     rest = [

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.csv as arrow_csv
 
 from fraudsel.core.errors import InputError
 from fraudsel.core.words import count
@@ -121,8 +122,6 @@ def _ragged(name: str, line: int, fields: int, expected: int) -> InputError:
 def _parse(
     name: str, body: Any, separator: str, width: int, first: int, quoted: bool
 ) -> tuple[list[Cells], Lines]:
-    import pyarrow.csv as arrow_csv
-
     if not body.size:
         return [pa.chunked_array([], pa.string())] * width, range(0)
     empty: list[int] = []

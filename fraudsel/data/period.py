@@ -23,7 +23,7 @@ class Period:
     last_days: int | None = None
 
     @classmethod
-    def of(cls, start: clock.Day | None, end: clock.Day | None, last_days: int | None) -> "Period":
+    def of(cls, start: clock.Day | None, end: clock.Day | None, last_days: int | None) -> Period:
         first = EARLIEST if start is None else clock.midnight(start, "start")
         last = LATEST if end is None else clock.midnight(end, "end")
         if first > last:

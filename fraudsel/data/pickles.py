@@ -50,12 +50,12 @@ class _Record:
     args: tuple[Any, ...]
     state: Any = None
 
-    def __new__(cls, *args: Any) -> "_Record":
+    def __new__(cls, *args: Any) -> _Record:
         record = super().__new__(cls)
         record.args = args
         return record
 
-    def __call__(self, *args: Any) -> "_Record":
+    def __call__(self, *args: Any) -> _Record:
         return self
 
     def __setstate__(self, state: Any) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from fraudsel.data.sources import Source
 from fraudsel.data.stack import read_stack
 from fraudsel.data.typed import has_type, typed_frame
 
-Labels: TypeAlias = Source | pd.DataFrame | None
+type Labels = Source | pd.DataFrame | None
 _FED = tuple(role for role in feed_columns.ROLES if role != "id")
 LATER = tuple(role.name for role in TABLE.values() if role.later)
 

@@ -36,7 +36,7 @@ _DIGITS = re.compile(r"[1-9]\d{0,17}|0", re.A)
 _CODE = re.compile(r"(?![-+]?\d+[eE])[\w@.+:/|*-]*[A-Za-z_*][\w@.+:/|*-]*|0\d+", re.A)
 _DECIMAL = re.compile(r"-?\d{1,15}(?:\.(?:\d\d?|\d{4,}))?", re.A)
 _SCALARS = (str, int, float, np.generic, dt.date, dt.time, dt.timedelta, type(None), type(pd.NA), Decimal)
-_LONG_WAY: Any = object()
+_LONG_WAY = sentinel("_LONG_WAY")
 
 
 class RowReader:
@@ -108,7 +108,7 @@ class RowReader:
         )
 
     def _role(self, role: Role, parts: list[Any]) -> Any:
-        value = _LONG_WAY
+        value: Any = _LONG_WAY
         if role.kind == "time" and len(parts) == 1:
             value = self._time(parts[0], role)
         elif role.kind == "time" and len(parts) == 2 and all(isinstance(part, str) for part in parts):

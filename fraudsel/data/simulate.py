@@ -167,7 +167,7 @@ def _is_marked(path: Path) -> bool:
     try:
         # The file's own metadata: unlike the schema's, it is not copied when a user edits and saves a day.
         return _MARK in (pq.read_metadata(path).metadata or {})
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return False
 
 

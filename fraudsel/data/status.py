@@ -62,4 +62,5 @@ def declined(name: str, cells: Cells, intake: Intake) -> Mask:
     if any(meanings) and not is_boolean(words):
         refusals = [word for word, sense in zip(words, meanings, strict=True) if sense]
         intake.note(f"In {name}, {labels.shown(refusals)} means declined.")
-    return np.array(meanings, dtype=bool)[rows]
+    declined: Mask = np.array(meanings, dtype=bool)[rows]
+    return declined

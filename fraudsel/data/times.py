@@ -230,7 +230,7 @@ def _day(written: str, day_first: bool) -> Any:
             stamp = pd.Timestamp(written)
         else:
             return _NAT
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return _NAT
     return stamp.to_datetime64() if 1700 <= stamp.year <= 2250 else _NAT
 

@@ -26,10 +26,10 @@ class Candidate:
     train_days: int | None = None
     varied: tuple[str, ...] = ()
     version: str | int | None = None
-    members: tuple["Candidate", ...] = ()
+    members: tuple[Candidate, ...] = ()
 
     @classmethod
-    def blend(cls, members: Sequence["Candidate"]) -> "Candidate":
+    def blend(cls, members: Sequence[Candidate]) -> Candidate:
         """The mean log-odds of some candidates, in whatever order. Its ``train_days`` are their longest."""
         plain = {one.name: one for member in members for one in member.members or [member]}
         if len(plain) < 2:

@@ -28,7 +28,7 @@ class Chain:
     raw: bool
 
     @classmethod
-    def of(cls, steps: Steps, gappy: bool, encode: bool) -> "Chain":
+    def of(cls, steps: Steps, gappy: bool, encode: bool) -> Chain:
         raw, steps = encode and prepares_itself(steps), arrange(steps, gappy, encode)
         picks = int(kind_of(steps[0][1]) == "imblearn.RandomUnderSampler")
         return cls(steps[:picks], steps[picks:], raw)
@@ -57,7 +57,7 @@ class Node:
 
     key: str = ""
     step: Any = None
-    after: dict[str, "Node"] = field(default_factory=dict)
+    after: dict[str, Node] = field(default_factory=dict)
     ends: list[tuple[int | None, Callable[[Fitted], None]]] = field(default_factory=list)
 
     def add(self, chain: Chain, receive: Callable[[Fitted], None]) -> None:
@@ -68,7 +68,7 @@ class Node:
             node.step = chain.steps[-1][1]
         node.ends.append((chain.size, receive))
 
-    def classifiers(self) -> Iterator["Node"]:
+    def classifiers(self) -> Iterator[Node]:
         yield from (
             [self] if self.ends else (leaf for node in self.after.values() for leaf in node.classifiers())
         )

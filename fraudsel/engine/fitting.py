@@ -17,6 +17,7 @@ from fraudsel.estimators.ensembles import predict_sizes
 from fraudsel.estimators.kinds import ESTIMATOR_LIBRARIES, LIGHTGBM, kind_of, library_of
 from fraudsel.estimators.weights import carried, fit_weighted, unweighted_part
 from fraudsel.metrics import Predictions
+lazy from fraudsel.estimators.samplers import resample
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,6 @@ def _private(step: Any, X: Any) -> Any:
 
 
 def _resampled(state: State, sampler: Any, notes: list[str]) -> State:
-    from fraudsel.estimators.samplers import resample  # It imports imbalanced-learn, which is slow.
-
     X, y, passed = resample(sampler, _private(sampler, state.X), state.y)
     if passed:
         notes.append(f"{type(sampler).__name__} passed the rows through, as they already had its ratio")

@@ -134,7 +134,7 @@ class LocalPool:
                 self._here.release()
         try:
             return self._away(node, rows.path(self._folder), bytes(dumps((function, arguments))), sys.path)
-        except (loky.BrokenProcessPool, ChildProcessError):
+        except loky.BrokenProcessPool, ChildProcessError:
             return function(State(failure=DIED), *arguments)
         except (
             Exception
@@ -168,7 +168,7 @@ class LocalPool:
         shared = self._executor()
         try:
             return _result(shared, *arguments)
-        except (loky.BrokenProcessPool, loky.process_executor.ShutdownExecutorError):
+        except loky.BrokenProcessPool, loky.process_executor.ShutdownExecutorError:
             self._executor(broken=shared)
         try:
             with loky.ProcessPoolExecutor(1) as alone:

@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+lazy from rich import console, progress
+
 
 class Bar:
     """Counts fits on standard error, from the first one on. By default it shows in terminals and notebooks."""
@@ -14,8 +16,6 @@ class Bar:
         self._total = 0
 
     def _start(self) -> None:
-        from rich import console, progress
-
         # A notebook follows a terminal's carriage returns, and needs no widget for that.
         screen = console.Console(
             stderr=True, force_terminal=True, force_interactive=True, force_jupyter=False

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 # A job returns the jobs that it has made possible.
-Job = Callable[[], Sequence["Job"]]
+type Job = Callable[[], Sequence[Job]]
 
 # A wait is cut into pieces this long, between which an interruption can arrive.
 TICK_SECONDS = 0.1

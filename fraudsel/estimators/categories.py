@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
+lazy from sklearn.base import clone
+lazy from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
 from fraudsel.core.arrays import Floats, Ints, is_text
 from fraudsel.core.privacy import token
@@ -118,8 +120,6 @@ class EncodeCategories(TransformerMixin, BaseEstimator):
         self.listed = listed
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
-        from sklearn.preprocessing import OneHotEncoder, TargetEncoder
-
         self.coded_: list[int] = []
         self.flagged_: list[int] = []
         self.rated_: list[int] = []
@@ -146,8 +146,6 @@ class EncodeCategories(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: pd.DataFrame, y: Any) -> pd.DataFrame:
-        from sklearn.base import clone
-
         if not self.fit(X, y).rated_:
             return self.transform(X)
         codes, y = _code_table(X, self.rated_), np.asarray(y)

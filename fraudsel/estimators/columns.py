@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+lazy from sklearn.impute import SimpleImputer
 
 from fraudsel.core.arrays import spaced
 
@@ -65,8 +66,6 @@ class FillGaps(TransformerMixin, BaseEstimator):
         self.flags = flags
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        from sklearn.impute import SimpleImputer
-
         self.places_ = _number_places(X)
         gappy = X.isna().any().to_numpy() & self.flags
         self.sources_ = [place for place in self.places_ if gappy[place]]

@@ -157,7 +157,7 @@ def library_estimator(path: str) -> type | None:
     for depth in range(len(parts) - 1, 0, -1):
         try:
             found = getattr(importlib.import_module(".".join(parts[:depth])), parts[-1])
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             continue
         known = inspect.isclass(found) and (
             issubclass(found, BaseEstimator) or path_of(found).startswith(_HELPERS)

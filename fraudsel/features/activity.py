@@ -55,7 +55,7 @@ def since_same(past: Past, column: Column, cap: int) -> Ints:
     if not past.now.ndim:
         values = past.history.column(column)
         (same,) = (values[: past.end] == past.own(values)).nonzero()
-        return past.age(same[-1] + 1 if len(same) else 0, cap)
+        return past.age(int(same[-1]) + 1 if len(same) else 0, cap)
     return past.age(past.own(past.history.last_same(column, past.ordered)), cap)
 
 

@@ -62,7 +62,8 @@ def total(past: Past, feature: Feature) -> Values:
     span, column, history = feature.span, feature.reads[0], past.history
     whole = past.sum(span, _whole, column) + past.own(_whole(history, column))
     fraction = past.sum(span, _fraction, column) + past.own(_fraction(history, column))
-    return whole + fraction / _FRACTION
+    summed: Values = whole + fraction / _FRACTION
+    return summed
 
 
 def mean_per_row(past: Past, feature: Feature) -> Values:
@@ -110,7 +111,8 @@ def _size_squared(history: History) -> Ints:
 
 def _ratio(difference: Values) -> Values:
     """The ratio of two amounts, from the difference of their sizes."""
-    return np.exp(difference / UNIT)
+    ratio: Values = np.exp(difference / UNIT)
+    return ratio
 
 
 @shared

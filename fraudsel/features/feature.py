@@ -26,7 +26,7 @@ class Feature:
 
     named: str
     means: str
-    aggregate: Callable[[Past, "Feature"], Values]
+    aggregate: Callable[[Past, Feature], Values]
     days: float = 0
     says: Wording = plain
     """Puts one value into words."""
@@ -39,11 +39,11 @@ class Feature:
     """Whether the window ends one delay ago, as every window over the label does."""
     further_days: float = 0
     """How far the rows in its window look back in their turn."""
-    source: "Feature | None" = None
+    source: Feature | None = None
     """A feature of another entity, which this one reads off its frauds."""
     dtype: type = np.float32
 
-    def but(self, **changes: Any) -> "Feature":
+    def but(self, **changes: Any) -> Feature:
         return replace(self, **changes)
 
     @cached_property

@@ -7,7 +7,7 @@ Sums are differences of exact integer totals, so no value depends on the rows ou
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,10 +22,9 @@ AGES = 2**55
 
 Column = str | Callable[["History"], Values]
 """The name of a column, or a function that makes one."""
-Step = TypeVar("Step", bound=Callable[..., Any])
 
 
-def shared(step: Step) -> Step:
+def shared[Step: Callable[..., Any]](step: Step) -> Step:
     """A step that several features need is done once for each `History` or `Past`."""
 
     @wraps(step)
@@ -136,7 +135,7 @@ class Past:
     def max(self, span: int, values: Values, empty: float = 0) -> Values:
         return range_max(values, self.since(span), self.end, empty)
 
-    def sum_of_answers(self, span: int, question: Callable[["Past"], Values]) -> Ints:
+    def sum_of_answers(self, span: int, question: Callable[[Past], Values]) -> Ints:
         """The sum over the window of what each of those rows saw in its own past."""
         first, end = self.since(span), self.end
         start: Any = 0

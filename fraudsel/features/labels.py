@@ -120,7 +120,10 @@ def of_last_fraud(past: Past, feature: Feature) -> Values:
     values = history.columns[feature.source.name][history.rows[frauds.place - 1]]
     order = np.lexsort((values, history.moment(past.ordered)[frauds.place - 1]))
     end, rank = _until(history, feature.span)[order], np.arange(1, len(order) + 1)
-    return np.concatenate(([0], values[order]))[max_during(past.now, frauds.reported[order], end, rank)]
+    found: Values = np.concatenate(([0], values[order]))[
+        max_during(past.now, frauds.reported[order], end, rank)
+    ]
+    return found
 
 
 @shared

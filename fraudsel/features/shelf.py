@@ -89,7 +89,7 @@ class Shelf:
         self._vacant += range(size, size + more)
 
 
-def _slots_by_code(codes: Values) -> dict[int, "array[int]"]:
+def _slots_by_code(codes: Values) -> dict[int, array[int]]:
     order = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     distinct, starts = np.unique(codes[order], return_index=True)
     slots, edges = array("i", order.astype(np.intc).tobytes()), [*starts.tolist(), len(order)]

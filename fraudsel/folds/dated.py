@@ -1,7 +1,6 @@
 """Dated folds cut from the data, and what the user should know of their labels."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,11 +17,12 @@ from fraudsel.folds.layout import Layout, Stages
 from fraudsel.folds.offers import offer
 from fraudsel.folds.timeline import Timeline
 
-Split = TypeVar("Split", bound=Layout)
 DELAY_SHOWN = "delay_shown"
 
 
-def delay_shown(tx: pd.DataFrame, cv: Split, *, stated: bool) -> tuple[Timeline, Split, Finding | None]:
+def delay_shown[Split: Layout](
+    tx: pd.DataFrame, cv: Split, *, stated: bool
+) -> tuple[Timeline, Split, Finding | None]:
     """Take the longer delay that immature labels show, unless the user ``stated`` one."""
     timeline = Timeline(tx, cv.delay_days)
     if not (late := lateness(timeline, cv.moment(timeline))):
@@ -47,7 +47,7 @@ def mend(timeline: Timeline, cv: Layout, stages: Stages, shown: Finding | None) 
     return f"{shown} {offer(timeline, cv, stages, assumed=Layout.delay_days)}"
 
 
-def stage_folds(
+def stage_folds[Split: Layout](
     timeline: Timeline, asked: Split, stages: Stages, shown: Finding | None, window: int = 0
 ) -> tuple[Split, list[Fold]]:
     """The settled split, and for each stage the folds of a layout. They never shrink or shift to fit the data."""

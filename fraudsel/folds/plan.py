@@ -61,7 +61,7 @@ class Plan:
             return 0.0
         return sum(len(fold.test) for fold in folds) / sum(len(fold.train) for fold in folds)
 
-    def without_empty_folds(self, days: int | None) -> "Plan":
+    def without_empty_folds(self, days: int | None) -> Plan:
         """Leave out, for every candidate alike, the folds that lack a class. ``days`` is the shortest window."""
         left_out = {fold: why for fold in self.folds if (why := fold.defect(days))}
         found = [

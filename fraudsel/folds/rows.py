@@ -27,7 +27,7 @@ class Rows:
     def has_both_classes(self) -> bool:
         return 0 < self.frauds < len(self)
 
-    def take(self, rows: Ints | Flags) -> "Rows":
+    def take(self, rows: Ints | Flags) -> Rows:
         return Rows(self.positions[rows], self.label[rows])
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn import model_selection as ms
+lazy from sklearn.model_selection import GroupKFold, check_cv
 
 from fraudsel.core.arrays import Ints, codes
 from fraudsel.core.errors import InputError, nearest, whole_number
@@ -41,8 +43,6 @@ def is_explicit(cv: Any) -> bool:
 
 
 def default_splitter(n_folds: int, settings: Settings) -> Any:
-    from sklearn import model_selection as ms
-
     kind = ms.StratifiedKFold if settings.groups is None else ms.StratifiedGroupKFold
     return kind(whole_number("n_folds", n_folds, 2, MAX_SPLITS), shuffle=True, random_state=settings.seed)
 
@@ -52,8 +52,6 @@ def by_card(tx: pd.DataFrame, rows: Rows, cv: Any, settings: Settings) -> Any:
 
     Rows of one card share their label and much else, so a model can score them by knowing the card again.
     """
-    from sklearn import model_selection as ms
-
     if CARD not in tx or settings.groups is not None or hasattr(settings.holdout, "split"):
         return None
     card = identities(tx[CARD])[rows.positions]
@@ -74,8 +72,6 @@ def _groups(tx: pd.DataFrame, splitters: list[Any], name: str | None) -> Ints | 
 
 
 def _holdout_like(share: float, seed: int, *, grouped: bool) -> Any:
-    from sklearn import model_selection as ms
-
     if not 0 < share < 1:
         raise InputError(f"holdout is {share!r}. Give a share between 0 and 1, a splitter, or None.")
     return (ms.GroupShuffleSplit if grouped else ms.StratifiedShuffleSplit)(
@@ -111,8 +107,6 @@ def _listed(splits: Any, rows: Rows, given: Ints) -> list[tuple[Rows, Rows]]:
 
 
 def _drawn(splitter: Any, rows: Rows, groups: Ints | None, seed: int) -> list[tuple[Rows, Rows]]:
-    from sklearn.model_selection import check_cv
-
     if not isinstance(splitter, int | np.integer) and not hasattr(splitter, "get_n_splits"):
         raise InputError(
             f"cv is {splitter!r}. Give a PrequentialSplit, a scikit-learn splitter or a number of folds."
@@ -145,8 +139,6 @@ def splitter_folds(
     tx: pd.DataFrame, rows: Rows, cv: Any, settings: Settings, given: Ints | None = None
 ) -> list[Fold]:
     """Validation folds over the rows that no test fold scores, then the test folds."""
-    from sklearn.model_selection import GroupKFold
-
     holdout, seed = settings.holdout, settings.seed
     group = _groups(tx, [cv, holdout], settings.groups)
     if group is not None and settings.groups is not None:

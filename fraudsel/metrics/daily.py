@@ -13,6 +13,7 @@ from fraudsel.core.errors import InputError
 from fraudsel.core.placeholders import identities
 from fraudsel.core.roles import CARD, TIME
 from fraudsel.metrics.inputs import Truth, day_numbers
+lazy from fraudsel.data import require_roles
 
 
 def _days(day: Ints) -> Iterator[Ints | slice]:
@@ -136,8 +137,6 @@ class CardPrecisionScorer:
 
 def card_precision_scorer(tx: pd.DataFrame, k: int = 100) -> CardPrecisionScorer:
     """A scikit-learn scorer of card precision@k. It looks up each row's card and day in ``tx`` by index."""
-    from fraudsel.data import require_roles  # Workers import the metrics, and need no reader.
-
     require_roles(tx, "card", "time", purpose="Card precision")
     if not tx.index.is_unique:
         raise InputError("The scorer finds rows by index, and this one repeats. Call reset_index(drop=True).")

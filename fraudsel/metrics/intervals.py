@@ -126,7 +126,7 @@ class Clusters:
 
         def jackknife(way: Ints) -> Floats:
             # A group goes from every fold at once, since a compromised terminal outlasts a fold.
-            group, losses = way % _JACKKNIFE_GROUPS, np.zeros(min(way.max() + 1, _JACKKNIFE_GROUPS))
+            group, losses = way % _JACKKNIFE_GROUPS, np.zeros(min(int(way.max()) + 1, _JACKKNIFE_GROUPS))
             for term, whole in zip(terms, values, strict=True):
                 for gone in np.unique(group[term.rows]):
                     rest = term.truth.take(keep := group[term.rows] != gone)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from sklearn.metrics import get_scorer, get_scorer_names
 
 from fraudsel.core.costs import Costs
 from fraudsel.core.errors import InputError, nearest
@@ -128,8 +129,6 @@ def _money(name: str, costs: Costs | None) -> Metric:
 
 
 def _scorer_names() -> list[str]:
-    from sklearn.metrics import get_scorer_names  # Slow to import, and no metric of ours needs it.
-
     return list(get_scorer_names())
 
 
@@ -141,8 +140,6 @@ def _by_name(name: str, costs: Costs | None) -> Metric:
     if name.partition("@")[0] in _NUMBERED:
         return _numbered(name)
     if name in _scorer_names():
-        from sklearn.metrics import get_scorer
-
         return scorer_metric(get_scorer(name), name)
     numbered = [f"{base}@{100 if '@' in row[0] else 0.1}" for base, row in _NUMBERED.items()]
     raise InputError(

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fraudsel.core.errors import InputError, nearest
 from fraudsel.metrics.inputs import Predictions, Truth
@@ -97,8 +98,6 @@ def is_scorer(candidate: object) -> bool:
 
 def scorer_metric(scorer: Any, name: str | None = None) -> Metric:
     """A scikit-learn scorer, with its own sign. It is handed a classifier that repeats the predictions."""
-    from sklearn.base import BaseEstimator, ClassifierMixin
-
     asked: list[Needs] = []
 
     class Repeater(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

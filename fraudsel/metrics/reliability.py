@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
+lazy from scipy.optimize import isotonic_regression
 
 from fraudsel.core.arrays import Floats
 
@@ -43,8 +44,6 @@ def _smoothed(knots: Floats, frauds: Floats, rows: Floats) -> Floats:
 
 def rising_curve(levels: Floats, frauds: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, Floats]:
     """The middle of each step of an isotonic regression, and the smoothed log-odds there. ``levels`` ascend."""
-    from scipy.optimize import isotonic_regression  # Slow to import, and scoring does without it.
-
     # Platt's targets: a finite sample never justifies a probability of exactly 0 or 1.
     high, low = (frauds.sum() + 1) / (frauds.sum() + 2), 1 / (rows.sum() - frauds.sum() + 2)
     frauds = high * frauds + low * (rows - frauds)

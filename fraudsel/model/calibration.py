@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import expit
+lazy from scipy.optimize import brentq
 
 from fraudsel.core.arrays import Flags, Floats
 from fraudsel.metrics.reliability import rising_curve, stretch
@@ -39,8 +40,6 @@ class Calibration:
 
     @classmethod
     def fit(cls, score: Floats, label: Flags, *, bounded: bool, weight: Floats | None = None) -> Self:
-        from scipy.optimize import brentq  # Slow to import, and scoring does without it.
-
         levels, which = np.unique(score, return_inverse=True)
         weight = np.ones(len(which)) if weight is None else weight / min(1.0, weight.mean())
         rows, frauds = np.bincount(which, weight), np.bincount(which, weight * label)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
+lazy from xgboost import DMatrix
 
 from fraudsel.core.arrays import Floats, Ints, is_text
 from fraudsel.core.privacy import token
@@ -35,7 +36,7 @@ class Parts:
     def total(self) -> Floats:
         return np.asarray(self.base + self.each.sum(axis=1))
 
-    def through(self, rising: Callable[[Floats], Floats]) -> "Parts":
+    def through(self, rising: Callable[[Floats], Floats]) -> Parts:
         """On another scale. A row's contributions keep their proportions, and still add up."""
         gap = self.total - self.base
         gap = np.where(gap == 0, 1e-9, gap)
@@ -62,8 +63,6 @@ def _exact(pipeline: Any, X: pd.DataFrame) -> Parts | None:
     if is_a(booster, LIGHTGBM):
         found = booster.predict(X, pred_contrib=True)
     else:
-        from xgboost import DMatrix
-
         rows = DMatrix(X, missing=booster.missing, enable_categorical=True)
         rounds = (0, getattr(booster, "best_iteration", -1) + 1)
         found = booster.get_booster().predict(rows, pred_contribs=True, iteration_range=rounds)
@@ -76,7 +75,7 @@ def _exact(pipeline: Any, X: pd.DataFrame) -> Parts | None:
 def _with_typical(column: pd.Series, usual: Any) -> Any:
     """The column's values, and after them the typical one."""
     if not is_text(column):
-        return np.append(column.to_numpy(), usual)
+        return np.append(column.to_numpy(), np.array([usual]))
     values = np.append(column.to_numpy(dtype=object), np.array([usual], dtype=object))
     fits = isinstance(column.dtype, pd.CategoricalDtype) and usual in column.dtype.categories
     return pd.Series(values, dtype=column.dtype if fits else object).array

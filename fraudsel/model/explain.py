@@ -74,7 +74,7 @@ def explain(
         "feature": [masked(name) for name in X],
         "value": pd.Series([*map(_shown, values)], dtype=object),
         "contribution": parts.each[0],
-        "reason": [*map(features.phrase, X, values)],
+        "reason": [*map(features.phrase, X, values, strict=True)],
     }).sort_values("contribution", ascending=False, kind="stable", ignore_index=True)  # fmt: skip
     facts = {"score": probability, **model.decide(probability, tx.iloc[day]).columns, "raw_score": raw}
     table.attrs = {name: each[row].item() for name, each in facts.items()} | {"base": float(parts.base[0])}

@@ -1,5 +1,6 @@
 """What a model's columns looked like in training, without any value that could identify someone."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -32,7 +33,7 @@ class Profile(Record):
     covered: float = 0.0
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Profile":
+    def of(cls, column: pd.Series) -> Profile:
         filled = float(column.notna().mean())
         if not is_text(column):
             return cls(filled=filled)
@@ -47,7 +48,7 @@ def changed_columns(profiles: Mapping[str, Profile], X: pd.DataFrame) -> Iterato
     """The columns of new rows that have turned blank, or whose values the model has mostly never seen."""
 
     def collapsed(then: float, now: float, rows: int) -> bool:
-        return then * rows >= _TELLING_ROWS and now < then / 2 and then - now > 5 * np.sqrt(then / rows)
+        return then * rows >= _TELLING_ROWS and now < then / 2 and then - now > 5 * math.sqrt(then / rows)
 
     for name, profile in profiles.items():
         column, shown = X[name], masked(name)

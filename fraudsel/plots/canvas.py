@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from io import BytesIO
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from fraudsel.core.privacy import masked
 from fraudsel.folds import TEST, VALIDATION
 
 # The new Figure; or the caller's own Axes, as a notebook would show a returned pyplot figure twice.
-Drawn: TypeAlias = Any
+type Drawn = Any
 
 # The first five stay apart under the common kinds of colour blindness.
 PALETTE = BLUE, ORANGE, GREEN, PURPLE, RED = "#2463b4", "#e08a1e", "#1b8a6b", "#9a62b3", "#c43d32"

@@ -1,6 +1,7 @@
 """Plots that run over days or weeks."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ def draw_folds(results: Results, above: Axes, below: Axes) -> None:
     above.plot(day[:mature], frauds[:mature], color=INK, linewidth=1)
     if mature < len(frauds):
         above.plot(day[mature - 1 :], frauds[mature - 1 :], color=GREY, label="labels to come", **DASHED)
-    above.set_ylim(0, 1.05 * max(frauds.max(), 1))
+    above.set_ylim(0, 1.05 * frauds.max(initial=1))
     above.locator_params(axis="y", nbins=2, integer=True)
     canvas.finish(above, "Known frauds a day")
 
@@ -92,7 +93,7 @@ def draw_backtest(weeks: pd.DataFrame, metric: str, scores: Axes, regrets: Axes)
     for (rule, rows), width, color in zip(by_rule, widths, cycle(canvas.PALETTE)):
         rows = rows.sort_values("as_of")
         x, y, switched = days(rows["as_of"]), rows["score"].to_numpy(float), rows["switched"].to_numpy(bool)
-        style = {"linewidth": width} if len(x) > 1 else DOTS
+        style: dict[str, Any] = {"linewidth": width} if len(x) > 1 else DOTS
         scores.plot(x, y, color=color, label=canvas.plain(rule, 24), **style)
         scores.plot(x[switched], y[switched], color=color, **DOTS | {"markersize": 5 + 1.5 * width})
         regrets.plot(x, np.nancumsum(rows["regret"].to_numpy(float)), color=color, **style)

@@ -15,6 +15,8 @@ from fraudsel.report.verdict import Verdict
 from fraudsel.results import Results
 from fraudsel.results.headline import why_optimistic
 from fraudsel.search.compare import tied
+lazy from fraudsel.plots.canvas import need_columns
+lazy from fraudsel.report import charts
 
 _REPORT_ROWS, _NOTEBOOK_ROWS = 20, 5
 _SPELLINGS = ("amount", "count", "day", "number", "percent", "rate", "some", "span")
@@ -62,8 +64,6 @@ def _top(results: Results, rows: int) -> dict[str, Any]:
 
 def render(results: Results) -> str:
     """A run's report: one HTML page that needs no other file, no script and no network."""
-    from fraudsel.report import charts  # Matplotlib is slow to import, and a notebook's summary has no chart.
-
     daily = sections.daily(results)
     return _fill(
         "run.html",
@@ -90,9 +90,6 @@ def notebook_html(results: Results) -> str:
 
 def render_backtest(weeks: pd.DataFrame, summary: pd.DataFrame, metric_title: str) -> str:
     """A backtest's report. ``weeks`` has a row per week and rule, and ``summary`` one per rule."""
-    from fraudsel.plots.canvas import need_columns
-    from fraudsel.report import charts
-
     need_columns(weeks, ["as_of", "rule", "candidate", "score", "regret", "switched"], "backtest")
     need_columns(summary, ["score", "regret", "switches"], "a backtest's summary")
     rules = summary.rename_axis("rule").reset_index().sort_values(["regret", "switches"], kind="stable")

@@ -193,7 +193,7 @@ class Verdict:
     answers: dict[str, str]
 
     @classmethod
-    def of(cls, results: Results, board: pd.DataFrame) -> "Verdict":
+    def of(cls, results: Results, board: pd.DataFrame) -> Verdict:
         headline, weekly = Headline.of(results), results.record.weekly
         answers = {"What changed": _changed(weekly)} if weekly else {}
         answers |= {

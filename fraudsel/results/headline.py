@@ -83,7 +83,7 @@ class Headline:
     """The days of ``decision``, where they are not those of ``source``."""
 
     @classmethod
-    def of(cls, results: Results) -> "Headline":
+    def of(cls, results: Results) -> Headline:
         record, stage, why, metric = (
             results.record,
             results.judged_on,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from imblearn.metrics import classification_report_imbalanced
 
 from fraudsel.core.costs import Costs
 from fraudsel.core.errors import InputError, nearest
@@ -100,8 +101,6 @@ class Results(Tables):
 
     def classification_report(self, stage: str | None = None) -> str:
         """imbalanced-learn's report, at the run's threshold."""
-        from imblearn.metrics import classification_report_imbalanced
-
         rows = self.rows(stage)
         alerts, shown = rows["alert"].astype(int), {"target_names": ["genuine", "fraud"], "zero_division": 0}
         return str(

@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
+lazy from imblearn.pipeline import Pipeline as SamplingPipeline
 
 from fraudsel.core.errors import InputError, nearest, whole_number
 from fraudsel.engine.candidate import Candidate
@@ -47,9 +48,7 @@ class Grid:
 
     def pipeline(self) -> Any:
         """The grid's steps and classifier as a plain imblearn pipeline."""
-        from imblearn import pipeline  # It is slow to import, and a grid with no sampler needs none of it.
-
-        return pipeline.Pipeline(self._named_steps())
+        return SamplingPipeline(self._named_steps())
 
     def _named_steps(self) -> Steps:
         steps = [

@@ -23,12 +23,12 @@ class _Pairs:
     later: Ints
 
     @classmethod
-    def of(cls, entity: Ints, offset: int = 0) -> "_Pairs":
+    def of(cls, entity: Ints, offset: int = 0) -> _Pairs:
         order = np.argsort(entity, kind="stable")
         same = np.flatnonzero(np.diff(entity[order]) == 0)
         return cls(order[same] + offset, order[same + 1] + offset)
 
-    def sample(self, label: Flags) -> "_Pairs":
+    def sample(self, label: Flags) -> _Pairs:
         kinds = (label[self.earlier], label[self.later], ~label[self.later])
         taken = np.unique(np.concatenate([spaced(np.flatnonzero(kind), _PAIRS // 2) for kind in kinds]))
         return _Pairs(self.earlier[taken], self.later[taken])

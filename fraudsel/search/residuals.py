@@ -43,7 +43,7 @@ class Residuals:
         error, weight = self._sums(bands)
         return float((error**2 / (weight + _CAUTION)).sum() / 2)
 
-    def _shifted(self, bands: Bands, steps: int) -> "Residuals":
+    def _shifted(self, bands: Bands, steps: int) -> Residuals:
         for _ in range(steps):
             error, weight = self._sums(bands)
             # Newton's step overshoots in a band that is mostly fraud; arcsinh leaves a small one as it is.
@@ -54,10 +54,10 @@ class Residuals:
         """The loss that goes when each band's log-odds are shifted to fit."""
         return self.loss - self._shifted(bands, 3).loss
 
-    def after(self, bands: Bands) -> "Residuals":
+    def after(self, bands: Bands) -> Residuals:
         return self._shifted(bands, 3).levelled()
 
-    def levelled(self) -> "Residuals":
+    def levelled(self) -> Residuals:
         """With the scores' spread and each period's level put right, for which no entity should get credit."""
         periods = (1 + 4 * np.arange(len(self.label)) // len(self.label)).astype(np.uint8)
         for _ in range(4):

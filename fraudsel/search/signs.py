@@ -18,7 +18,8 @@ def numbers(column: pd.Series) -> Floats:
     if not is_text(column):
         return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
     found = pd.factorize(column)[0]
-    return np.where(found < 0, np.nan, found)
+    numbers: Floats = np.where(found < 0, np.nan, found)
+    return numbers
 
 
 def marks(
@@ -79,7 +80,7 @@ def _by_top(ordered: Floats, label: Flags, frauds: int) -> float | None:
     cuts, hits, false = cuts[pure], hits[pure], false[pure]
     apart = ndtri((hits + 0.5) / (frauds + 1)) - ndtri((false + 0.5) / (genuine + 1))
     best = int(np.argmax(apart * (hits >= 0.9 * frauds)))
-    if hits[best] >= 0.9 * frauds and apart[best] > _APART and not _is_a_cut(ordered, cuts[best]):
+    if hits[best] >= 0.9 * frauds and apart[best] > _APART and not _is_a_cut(ordered, int(cuts[best])):
         return float(hits[best] / frauds)
     # Fewer frauds are enough when an empty stretch, wider than all the rest, parts them from it.
     island = (ordered[cuts] - ordered[cuts - 1] > ordered[cuts - 1] - ordered[0]) & (

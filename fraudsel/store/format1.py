@@ -68,7 +68,7 @@ def model_file(data: bytes) -> bytes:
             for name in old.namelist():
                 content = old.read(name)
                 new.writestr(name, _with_new_paths(content.decode()) if name == "schema.json" else content)
-    except (zipfile.BadZipFile, UnicodeError):
+    except zipfile.BadZipFile, UnicodeError:
         return data
     return out.getvalue()
 

@@ -49,7 +49,7 @@ def _is_library_type(path: str) -> bool:
     if path.startswith(_PART_MODULES) and ".tests" not in path:
         try:
             return getattr(importlib.import_module(module), name).__module__ == module  # type: ignore[no-any-return]
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             return False
     estimator = library_estimator(path)
     return (

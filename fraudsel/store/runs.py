@@ -29,7 +29,7 @@ def read_json(path: Path, what: str) -> dict[str, Any]:
     try:
         stored = dict(json.loads(path.read_text(encoding="utf-8")))
         newer = stored["format"] > FORMAT
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(
             f"{path.parent} is not a fraudsel {what}: it has no {path.name}. Check the path."
         ) from None

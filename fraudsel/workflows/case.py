@@ -35,7 +35,7 @@ class _Stage:
     day_share: float
 
     @classmethod
-    def of(cls, setup: Setup, predictions: pd.DataFrame, stage: str) -> "_Stage":
+    def of(cls, setup: Setup, predictions: pd.DataFrame, stage: str) -> _Stage:
         folds, rows = setup.plan.stage(stage), predictions[predictions["stage"] == stage]
         positions = np.concatenate([fold.test.positions for fold in folds])
         return cls(rows, truth_of(rows), positions, day_share(setup.plan, folds))

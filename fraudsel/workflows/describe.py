@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn import model_selection
 
 from fraudsel.core import clock
 from fraudsel.core.arrays import digest
@@ -82,8 +83,6 @@ def _stored_splitter(splitter: Any) -> Any:
 
 def restored_splitter(option: str, stored: Any) -> Any:
     """A stored splitter, if it is fraudsel's or scikit-learn's. Its text is parsed, and never run."""
-    from sklearn import model_selection
-
     if not isinstance(stored, str):
         return PrequentialSplit(**stored) if isinstance(stored, dict) else stored
     with suppress(SyntaxError, ValueError, TypeError, AttributeError):

@@ -3,23 +3,19 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, ParamSpec, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 from fraudsel.core.options import Options
 
-P = ParamSpec("P")
-R_co = TypeVar("R_co", covariant=True)
-R = TypeVar("R")
+
+class Search[**P, R](Protocol):
+    def __call__(self, tx: Any, grids: Any = None, *args: P.args, **settings: P.kwargs) -> R: ...
 
 
-class Search(Protocol[P, R_co]):
-    def __call__(self, tx: Any, grids: Any = None, *args: P.args, **settings: P.kwargs) -> R_co: ...
-
-
-class ProjectSearch(Protocol[P, R_co]):
+class ProjectSearch[**P, R](Protocol):
     def __call__(
         self, tx: Any, project: Any, grids: Any = None, *args: P.args, **settings: P.kwargs
-    ) -> R_co: ...
+    ) -> R: ...
 
 
 def _document(function: Any, options: Any) -> None:
@@ -37,7 +33,7 @@ def _document(function: Any, options: Any) -> None:
     function.__doc__ = "\n".join([f"{inspect.getdoc(function)}\n\nArgs:", *lines])
 
 
-def takes(options: Callable[P, Options]) -> Callable[[Callable[..., R]], Search[P, R]]:
+def takes[**P, R](options: Callable[P, Options]) -> Callable[[Callable[..., R]], Search[P, R]]:
     """For a function of (tx, grids, **settings)."""
 
     def decorate(function: Callable[..., R]) -> Search[P, R]:
@@ -47,6 +43,8 @@ def takes(options: Callable[P, Options]) -> Callable[[Callable[..., R]], Search[
     return decorate
 
 
-def takes_project_and(options: Callable[P, Options]) -> Callable[[Callable[..., R]], ProjectSearch[P, R]]:
+def takes_project_and[**P, R](
+    options: Callable[P, Options],
+) -> Callable[[Callable[..., R]], ProjectSearch[P, R]]:
     """For a function of (tx, project, grids, **settings)."""
     return cast(Callable[[Callable[..., R]], ProjectSearch[P, R]], takes(options))

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from fraudsel.core.clock import Day
 from fraudsel.core.errors import InputError
@@ -19,9 +20,9 @@ from fraudsel.results import Results
 from fraudsel.store import pipelines
 from fraudsel.store.runs import ModelFile, read_run, write_run
 from fraudsel.workflows import tracking
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from fraudsel.plots import overview
+lazy from fraudsel.report import notebook_html, render
+lazy from fraudsel.workflows.selection import refit_setup, run_selection
 
 
 class Run(Results):
@@ -46,14 +47,10 @@ class Run(Results):
         )
 
     def _repr_html_(self) -> str:
-        from fraudsel.report import notebook_html
-
         return notebook_html(self)
 
-    def plot(self, grid: str | None = None) -> "Figure":
+    def plot(self, grid: str | None = None) -> Figure:
         """Each metric against a family's parameter; with several families and no ``grid``, them side by side."""
-        from fraudsel.plots import overview
-
         return overview(self, grid)
 
     @property
@@ -67,13 +64,11 @@ class Run(Results):
             self._model = self._model.open(self.record, self.trusted)
         return self._model
 
-    def refit(self, tx: pd.DataFrame, *, labels: Any = None, **settings: Any) -> "Run":
+    def refit(self, tx: pd.DataFrame, *, labels: Any = None, **settings: Any) -> Run:
         """A new run of the winner's recipe alone, on rows read as this run's were.
 
         It keeps this run's entities and settings, unless others are given. ``labels`` is a newer feed.
         """
-        from fraudsel.workflows.selection import refit_setup, run_selection
-
         schema = self.record.data
         tx = conform(tx, schema, labels)
         require_roles(
@@ -130,8 +125,6 @@ class Run(Results):
 
     def save(self, folder: StrPath) -> Path:
         """Write the run and its report to a new or empty folder, or over an earlier run."""
-        from fraudsel.report import render
-
         stored = ModelFile.of(self._model) if isinstance(self._model, Model) else self._model
         write_run(folder, self, stored, render(self))
         return Path(folder)

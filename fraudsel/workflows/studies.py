@@ -19,6 +19,7 @@ from fraudsel.search.grid import Grid
 from fraudsel.workflows.run import Run
 from fraudsel.workflows.select import select
 from fraudsel.workflows.setup import prepare
+lazy from fraudsel.plots import sweep
 
 RATIOS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 _MEETING = ["accuracy", "recall", "specificity"]
@@ -47,8 +48,6 @@ class Sweep:
     run: Run
 
     def plot(self, ax: Any = None) -> Any:
-        from fraudsel.plots import sweep
-
         return sweep(self.table, self.meet, ax=ax)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -41,9 +41,6 @@ class Saveable(Protocol):
     record: RunRecord
 
     def save(self, folder: StrPath) -> Path: ...
-
-
-AnyRun = TypeVar("AnyRun", bound=Saveable)
 
 
 @dataclass(frozen=True)
@@ -177,7 +174,7 @@ def log(run: Saveable, uri: str) -> list[Finding]:
     return []
 
 
-def logged(run: AnyRun, uri: str | None) -> AnyRun:
+def logged[AnyRun: Saveable](run: AnyRun, uri: str | None) -> AnyRun:
     """The run, after logging it if there is a store, and with any failure to do so among its findings."""
     if uri and (failed := log(run, uri)):
         run.record = run.record.replace(findings=worst_first([*run.record.findings, *failed]))

@@ -11,6 +11,7 @@ from fraudsel.folds import history_days, make_plan
 from fraudsel.folds.health import check_labels_arrive
 
 START = np.datetime64("2022-05-02")
+DAY = np.timedelta64(1, "D")
 
 
 def payments(days, rate=0.08, seed=0):
@@ -23,7 +24,7 @@ def payments(days, rate=0.08, seed=0):
 def exported(days, shortest, longest):
     """With no label times, and without the frauds that were reported after the export."""
     tx = late_labels(payments(days), shortest, longest)
-    return tx.assign(TX_FRAUD=(tx.pop("TX_LABEL_DATETIME") < START + days).astype(int))
+    return tx.assign(TX_FRAUD=(tx.pop("TX_LABEL_DATETIME") < START + days * DAY).astype(int))
 
 
 def codes(plan):
@@ -97,7 +98,7 @@ def test_too_little_history_for_the_delay_shown_names_it_and_settings_that_work(
         make_plan(tx, Settings())
     offered = eval(re.search(r"PrequentialSplit(\(.*?\))", str(caught.value)).expand(r"dict\1"))
     plan = make_plan(tx, Settings(**offered)).without_empty_folds(None)
-    assert plan.final.dates.train_end <= START + days - 40
+    assert plan.final.dates.train_end <= START + days * DAY - 40 * DAY
 
 
 @pytest.mark.parametrize(
@@ -109,9 +110,9 @@ def test_a_real_fall_in_fraud_keeps_the_delay(rate):
 
 
 def test_slow_labels_are_not_taken_for_a_broken_feed():
-    check_labels_arrive(exported(200, 8, 60), START + 200, 7)
+    check_labels_arrive(exported(200, 8, 60), START + 200 * DAY, 7)
     with pytest.raises(fs.InputError, match="stopped arriving"):
-        check_labels_arrive(exported(200, 21, 21), START + 200, 7)
+        check_labels_arrive(exported(200, 21, 21), START + 200 * DAY, 7)
 
 
 def test_the_gap_leaves_room_for_a_grids_longest_window():

@@ -18,6 +18,7 @@ from fraudsel.workflows.keywords import takes
 from fraudsel.workflows.setup import Grids, Setup, as_grids, dated_inputs, prepare
 from fraudsel.workflows.weekly.gate.limits import refuse_bad_limits
 from fraudsel.workflows.weekly.replay import Replay
+lazy from fraudsel.report import render_backtest
 
 _FEWEST_WEEKS = 4
 
@@ -55,8 +56,6 @@ class Backtest:
         }
 
     def save(self, folder: StrPath) -> Path:
-        from fraudsel.report import render_backtest
-
         with new_folder(folder) as scratch:
             write_table(self.weeks, scratch / "weeks.csv")
             write_table(self.summary.reset_index(), scratch / "summary.csv")

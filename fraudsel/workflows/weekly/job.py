@@ -46,7 +46,7 @@ class Reselection:
     run: Run
 
     @classmethod
-    def of(cls, folder: Path, week: Week, run: Run, fits: int) -> "Reselection":
+    def of(cls, folder: Path, week: Week, run: Run, fits: int) -> Reselection:
         told = week.model_dump(include={"as_of", "verdict", "champion", "reason", "revision", "forced"})
         return cls(**told, fits=fits, folder=folder / week.run, run=run)
 

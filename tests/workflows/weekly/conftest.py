@@ -23,7 +23,7 @@ def folder(tmp_path):
 def job(log, folder, monkeypatch):
     """Runs the week with a given number, on `log`. Drawing its report would take most of the time."""
     monkeypatch.setattr(
-        "fraudsel.report.render", lambda run: f"{run.record.as_of} {run.record.weekly.verdict}"
+        "fraudsel.workflows.run.render", lambda run: f"{run.record.as_of} {run.record.weekly.verdict}"
     )
 
     def run(number, tx=log, grids=None, **settings):
