@@ -95,7 +95,8 @@ def draw_backtest(weeks: pd.DataFrame, metric: str, scores: Axes, regrets: Axes)
         x, y, switched = days(rows["as_of"]), rows["score"].to_numpy(float), rows["switched"].to_numpy(bool)
         style: dict[str, Any] = {"linewidth": width} if len(x) > 1 else DOTS
         scores.plot(x, y, color=color, label=canvas.plain(rule, 24), **style)
-        scores.plot(x[switched], y[switched], color=color, **DOTS | {"markersize": 5 + 1.5 * width})
+        dots: dict[str, Any] = DOTS | {"markersize": 5 + 1.5 * width}
+        scores.plot(x[switched], y[switched], color=color, **dots)
         regrets.plot(x, np.nancumsum(rows["regret"].to_numpy(float)), color=color, **style)
     every = days(weeks["as_of"])
     regrets.set_xlim(every.min() - 2, every.max() + 2)
